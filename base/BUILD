@@ -1,0 +1,59 @@
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
+
+package(default_visibility = ["//visibility:public"])
+
+frcnn_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+    deps = [
+        ":status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "host_device",
+    hdrs = ["host_device.h"],
+)
+
+frcnn_library(
+    name = "parallel",
+    srcs = ["parallel.cc"],
+    hdrs = ["parallel.h"],
+    copts = ["-fopenmp"],
+    linkopts = ["-fopenmp"],
+    deps = ["//third_party:absl"],
+)
+
+frcnn_library(
+    name = "random",
+    hdrs = ["random.h"],
+    deps = [":host_device"],
+)
+
+frcnn_library(
+    name = "status",
+    hdrs = ["status.h"],
+    deps = ["//third_party:absl"],
+)
+
+frcnn_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    deps = [
+        ":status",
+        "//third_party:gtest",
+    ],
+)
+
+frcnn_test(
+    name = "base_test",
+    deps = [
+        ":file",
+        ":parallel",
+        ":random",
+        ":testing",
+    ],
+)
