@@ -1,0 +1,34 @@
+// Detections in COCO's results format: a JSON list of objects with `image_id`,
+// `category_id`, `bbox` as [x, y, width, height], and `score`.
+//
+// Ids are those of `truth`. In a VOC set, an image's id is its annotation
+// file's name without ".xml", and classes count from 1 in order of name.
+
+#ifndef FRCNN_DATA_COCO_RESULTS_H_
+#define FRCNN_DATA_COCO_RESULTS_H_
+
+#include <filesystem>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "frcnn/data/roidb.pb.h"
+
+namespace frcnn {
+
+// One list for each image of `truth`, in the file's order, with label, box,
+// area and score, and with any mask or keypoints. As in pycocotools, a result
+// for an unknown image is an error, and one of an unknown category is left out;
+// but it is an error if all are.
+absl::StatusOr<std::vector<std::vector<roidb::Object>>> ReadCocoResults(
+    const std::filesystem::path& path, const roidb::Roidb& truth);
+
+// Writes the boxes of `detections`, one list for each image of `truth`, with
+// all their digits.
+absl::Status WriteCocoResults(const std::filesystem::path& path, const roidb::Roidb& truth,
+                              std::span<const std::vector<roidb::Object>> detections);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_DATA_COCO_RESULTS_H_

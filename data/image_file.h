@@ -1,0 +1,39 @@
+// What can be learnt about image files without decoding them.
+
+#ifndef FRCNN_DATA_IMAGE_FILE_H_
+#define FRCNN_DATA_IMAGE_FILE_H_
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace frcnn {
+
+inline constexpr int64_t kMaxImagePixels = 250'000'000;
+
+struct ImageHeader {
+  // Of the pixels as stored, before any rotation.
+  int width = 0;
+  int height = 0;
+  // EXIF's: 1 is upright, and 5 to 8 swap the sides. An invalid value gives 1.
+  int orientation = 1;
+
+  bool SwapsSides() const { return orientation >= 5; }
+};
+
+// Walks the structure of a whole JPEG, PNG, BMP, TIFF or WebP file. Any other
+// format, a truncated file and one of over kMaxImagePixels are errors.
+absl::StatusOr<ImageHeader> InspectImage(std::string_view bytes);
+
+// Whether `path` ends in one of those formats' extensions, in any case.
+bool HasImageExtension(const std::filesystem::path& path);
+
+// The image files in `folder` and below it, sorted, without hidden ones.
+absl::StatusOr<std::vector<std::filesystem::path>> ListImages(const std::filesystem::path& folder);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_DATA_IMAGE_FILE_H_
