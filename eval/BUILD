@@ -16,29 +16,66 @@ frcnn_library(
 
 frcnn_library(
     name = "internal",
-    srcs = ["internal/curve.cc", "internal/ranking.cc"],
-    hdrs = ["internal/curve.h", "internal/overlap.h", "internal/ranking.h"],
+    srcs = [
+        "internal/curve.cc",
+        "internal/ranking.cc",
+    ],
+    hdrs = [
+        "internal/curve.h",
+        "internal/overlap.h",
+        "internal/ranking.h",
+    ],
     visibility = ["//visibility:private"],
-    deps = [":detections", "//base:parallel", "//base:status", "//data:roidb_proto", "//third_party:absl"],
+    deps = [
+        ":detections",
+        "//base:parallel",
+        "//base:status",
+        "//data:roidb_proto",
+        "//third_party:absl",
+    ],
 )
 
 frcnn_library(
     name = "coco",
     srcs = ["coco.cc"],
     hdrs = ["coco.h"],
-    deps = [":detections", ":internal", ":options_proto", "//base:parallel", "//base:status", "//data:roidb_proto", "//third_party:absl"],
+    deps = [
+        ":detections",
+        ":internal",
+        ":options_proto",
+        "//base:parallel",
+        "//base:status",
+        "//data:roidb_proto",
+        "//third_party:absl",
+    ],
 )
 
 frcnn_library(
     name = "voc",
     srcs = ["voc.cc"],
     hdrs = ["voc.h"],
-    deps = [":detections", ":internal", ":options_proto", "//base:status", "//data:roidb_proto", "//third_party:absl"],
+    deps = [
+        ":detections",
+        ":internal",
+        ":options_proto",
+        "//base:status",
+        "//data:roidb_proto",
+        "//third_party:absl",
+    ],
 )
 
 frcnn_library(
     name = "report",
     srcs = ["report.cc"],
     hdrs = ["report.h"],
-    deps = [":coco", ":voc", ":detections", ":options_proto", "//base:status", "//data:roidb_proto", "//third_party:absl", "//third_party:json"],
+    deps = [
+        ":coco",
+        ":detections",
+        ":options_proto",
+        ":voc",
+        "//base:status",
+        "//data:roidb_proto",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
 )

@@ -26,7 +26,9 @@ using eval_internal::Verdict;
 
 // All that differs between scoring boxes, masks and keypoints.
 struct Task {
-  absl::FunctionRef<double(const roidb::Object& detection, const roidb::Object& truth)> similarity;
+  absl::FunctionRef<double(const roidb::Object& detection,
+                           const roidb::Object& truth)>
+      similarity;
   absl::FunctionRef<double(const roidb::Object& detection)> detection_area;
   absl::FunctionRef<bool(const roidb::Object& truth)> must_be_found;
 };
@@ -57,7 +59,9 @@ constexpr Criteria Criterion(int size, int threshold) {
   return Criteria{1} << (size * kThresholdCount + threshold);
 }
 
-constexpr Criteria CriteriaOfSize(int size) { return Criterion(size + 1, 0) - Criterion(size, 0); }
+constexpr Criteria CriteriaOfSize(int size) {
+  return Criterion(size + 1, 0) - Criterion(size, 0);
+}
 
 Criteria CriteriaOfArea(double area) {
   Criteria criteria = 0;
@@ -71,7 +75,8 @@ Criteria CriteriaOfArea(double area) {
 Criteria CriteriaMetBy(double similarity) {
   Criteria criteria = 0;
   for (int t = 0; t < kThresholdCount && similarity >= kThresholds[t]; ++t) {
-    for (int size = 0; size < kSizeCount; ++size) criteria |= Criterion(size, t);
+    for (int size = 0; size < kSizeCount; ++size)
+      criteria |= Criterion(size, t);
   }
   return criteria;
 }
@@ -79,25 +84,29 @@ Criteria CriteriaMetBy(double similarity) {
 // The criteria under which `truth` counts.
 Criteria CriteriaOfTruth(const Task& task, const roidb::Object& truth) {
   if (!task.must_be_found(truth)) return 0;
-  return CriteriaOfArea(truth.has_area() ? truth.area() : eval_internal::BoxArea(truth));
+  return CriteriaOfArea(truth.has_area() ? truth.area()
+                                         : eval_internal::BoxArea(truth));
 }
 
 // Each detection in turn takes the most similar free object that counts, or
 // failing that one that does not, which makes the detection ignored.
-void MatchGreedily(const Task& task, Objects truths, Objects detections, std::span<Verdict> verdicts) {
+void MatchGreedily(const Task& task, Objects truths, Objects detections,
+                   std::span<Verdict> verdicts) {
   struct State {
     Criteria counts = 0;
     Criteria taken = 0;
   };
   absl::InlinedVector<State, 16> states;
-  for (const roidb::Object* truth : truths) states.push_back({CriteriaOfTruth(task, *truth)});
+  for (const roidb::Object* truth : truths)
+    states.push_back({CriteriaOfTruth(task, *truth)});
 
   absl::InlinedVector<std::pair<double, size_t>, 16> candidates;
   for (size_t d = 0; d < detections.size(); ++d) {
     candidates.clear();
     for (size_t t = 0; t < truths.size(); ++t) {
       const double similarity = task.similarity(*detections[d], *truths[t]);
-      if (similarity >= kThresholds.front()) candidates.emplace_back(similarity, t);
+      if (similarity >= kThresholds.front())
+        candidates.emplace_back(similarity, t);
     }
     // Of equally similar objects the last one wins, as in pycocotools.
     std::ranges::sort(candidates, std::greater());
@@ -108,7 +117,8 @@ void MatchGreedily(const Task& task, Objects truths, Objects detections, std::sp
       for (const auto& [similarity, t] : candidates) {
         State& state = states[t];
         const Criteria eligible = counting ? state.counts : ~state.counts;
-        const Criteria won = CriteriaMetBy(similarity) & eligible & unmatched & ~state.taken;
+        const Criteria won =
+            CriteriaMetBy(similarity) & eligible & unmatched & ~state.taken;
         if (!truths[t]->crowd()) state.taken |= won;
         unmatched &= ~won;
         matched |= won;
@@ -117,7 +127,8 @@ void MatchGreedily(const Task& task, Objects truths, Objects detections, std::sp
     };
     verdicts[d].hit = take(true);
     verdicts[d].ignored = take(false);
-    verdicts[d].ignored |= unmatched & ~CriteriaOfArea(task.detection_area(*detections[d]));
+    verdicts[d].ignored |=
+        unmatched & ~CriteriaOfArea(task.detection_area(*detections[d]));
   }
 }
 
@@ -129,14 +140,16 @@ struct Cell {
 };
 using ClassCells = std::array<Cell, kSizeCount>;
 
-std::vector<ClassCells> Accumulate(const Task& task, const roidb::Roidb& truth,
-                                   std::span<const std::vector<Verdict>> ranked) {
+std::vector<ClassCells> Accumulate(
+    const Task& task, const roidb::Roidb& truth,
+    std::span<const std::vector<Verdict>> ranked) {
   std::vector<ClassCells> classes(ranked.size());
   for (const roidb::Image& image : truth.images()) {
     for (const roidb::Object& object : image.objects()) {
       const Criteria counts = CriteriaOfTruth(task, object);
       for (int size = 0; size < kSizeCount; ++size) {
-        classes[object.label() - 1][size].objects += (counts & CriteriaOfSize(size)) != 0;
+        classes[object.label() - 1][size].objects +=
+            (counts & CriteriaOfSize(size)) != 0;
       }
     }
   }
@@ -146,7 +159,9 @@ std::vector<ClassCells> Accumulate(const Task& task, const roidb::Roidb& truth,
     cell.ranked = ranked[i / kSizeCount];
     if (cell.objects == 0) return;
     for (int t = 0; t < kThresholdCount; ++t) {
-      cell.ap[t] = eval_internal::PrecisionCurve(cell.ranked, Criterion(size, t), cell.objects).MeanAt(kRecalls);
+      cell.ap[t] = eval_internal::PrecisionCurve(
+                       cell.ranked, Criterion(size, t), cell.objects)
+                       .MeanAt(kRecalls);
     }
   });
   return classes;
@@ -162,29 +177,37 @@ double MeanApAt(std::span<const ClassCells> classes, Size size, int threshold) {
 
 double MeanAp(std::span<const ClassCells> classes, Size size) {
   Mean mean;
-  for (int t = 0; t < kThresholdCount; ++t) mean.Add(MeanApAt(classes, size, t));
+  for (int t = 0; t < kThresholdCount; ++t)
+    mean.Add(MeanApAt(classes, size, t));
   return mean.value();
 }
 
-double MeanRecall(std::span<const ClassCells> classes, Size size, int max_detections) {
+double MeanRecall(std::span<const ClassCells> classes, Size size,
+                  int max_detections) {
   Mean mean;
   for (const ClassCells& cells : classes) {
     const Cell& cell = cells[size];
     if (cell.objects == 0) continue;
     int64_t hits = 0;
     for (const Verdict& verdict : cell.ranked) {
-      if (verdict.hit && verdict.rank < max_detections) hits += std::popcount(verdict.hit & CriteriaOfSize(size));
+      if (verdict.hit && verdict.rank < max_detections)
+        hits += std::popcount(verdict.hit & CriteriaOfSize(size));
     }
     mean.Add(static_cast<double>(hits) / (cell.objects * kThresholdCount));
   }
   return mean.value();
 }
 
-absl::StatusOr<CocoScores> ScoreTask(const Task& task, const roidb::Roidb& truth, DetectionLists detections,
+absl::StatusOr<CocoScores> ScoreTask(const Task& task,
+                                     const roidb::Roidb& truth,
+                                     DetectionLists detections,
                                      int max_detections) {
-  FRCNN_REQUIRE(max_detections > 0, "max_detections must be positive, not ", max_detections);
-  FRCNN_ASSIGN_OR_RETURN(const auto ranked,
-      eval_internal::RankByClass(truth, detections, max_detections, std::bind_front(MatchGreedily, task)));
+  FRCNN_REQUIRE(max_detections > 0, "max_detections must be positive, not ",
+                max_detections);
+  FRCNN_ASSIGN_OR_RETURN(
+      const auto ranked,
+      eval_internal::RankByClass(truth, detections, max_detections,
+                                 std::bind_front(MatchGreedily, task)));
   const std::vector<ClassCells> classes = Accumulate(task, truth, ranked);
   CocoScores scores = {
       .ap = MeanAp(classes, kAll),
@@ -216,7 +239,8 @@ absl::StatusOr<CocoScores> ScoreTask(const Task& task, const roidb::Roidb& truth
 
 }  // namespace
 
-absl::StatusOr<CocoScores> ScoreCocoBoxes(const roidb::Roidb& truth, DetectionLists detections,
+absl::StatusOr<CocoScores> ScoreCocoBoxes(const roidb::Roidb& truth,
+                                          DetectionLists detections,
                                           const ScoreOptions& options) {
   const Task boxes = {
       .similarity = eval_internal::BoxOverlap,

@@ -48,7 +48,8 @@ struct CocoScores {
 // Scores boxes. Crowds and difficult objects need not be found; a crowd excuses
 // any number of detections inside it, and a difficult object excuses one.
 // Fails on an unknown label, or on a score or box that is not finite.
-absl::StatusOr<CocoScores> ScoreCocoBoxes(const roidb::Roidb& truth, DetectionLists detections,
+absl::StatusOr<CocoScores> ScoreCocoBoxes(const roidb::Roidb& truth,
+                                          DetectionLists detections,
                                           const ScoreOptions& options = {});
 
 }  // namespace frcnn

@@ -23,16 +23,19 @@ struct Scores {
   VocScores voc;
 };
 
-absl::StatusOr<Scores> Score(const roidb::Roidb& truth, DetectionLists detections,
+absl::StatusOr<Scores> Score(const roidb::Roidb& truth,
+                             DetectionLists detections,
                              const ScoreOptions& options = {});
 
 // The text of eval.json. An undefined figure is -1, as in pycocotools, and a
 // class with no object is left out.
 //
-//   {"bbox": {"AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100",
+//   {"bbox": {"AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10",
+//   "AR100",
 //             "AR", "ARs", "ARm", "ARl", "max_detections",
 //             "per_class": {NAME: {"AP", "AP50", "objects"}}},
-//    "voc": {"mAP07", "mAP", "iou_threshold", "per_class": {NAME: {"AP07", "AP"}}}}
+//    "voc": {"mAP07", "mAP", "iou_threshold", "per_class": {NAME: {"AP07",
+//    "AP"}}}}
 std::string ScoresJson(const Scores& scores);
 
 // A few lines for a terminal: the main figures, then the classes from the

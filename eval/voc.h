@@ -34,7 +34,8 @@ struct VocScores {
 // that one is difficult, and false if that one is already found. A false
 // detection inside a crowd is ignored too. Fails on an unknown label, or on a
 // score or box that is not finite.
-absl::StatusOr<VocScores> ScoreVoc(const roidb::Roidb& truth, DetectionLists detections,
+absl::StatusOr<VocScores> ScoreVoc(const roidb::Roidb& truth,
+                                   DetectionLists detections,
                                    const ScoreOptions& options = {});
 
 }  // namespace frcnn

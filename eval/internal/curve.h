@@ -16,7 +16,8 @@ namespace frcnn::eval_internal {
 class PrecisionCurve {
  public:
   // For the one bit of `criterion`, under which `objects` > 0 are to be found.
-  PrecisionCurve(std::span<const Verdict> ranked, Criteria criterion, int64_t objects);
+  PrecisionCurve(std::span<const Verdict> ranked, Criteria criterion,
+                 int64_t objects);
 
   // The mean precision at `recalls`, which ascend. It is 0 at one not reached.
   double MeanAt(std::span<const double> recalls) const;

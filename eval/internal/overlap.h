@@ -15,15 +15,19 @@ inline double BoxArea(const roidb::Object& object) {
   return (box.x2() - box.x1()) * (box.y2() - box.y1());
 }
 
-// The IoU or, if `truth` is a crowd, the share of `detection` that is inside it.
-inline double BoxOverlap(const roidb::Object& detection, const roidb::Object& truth) {
+// The IoU or, if `truth` is a crowd, the share of `detection` that is inside
+// it.
+inline double BoxOverlap(const roidb::Object& detection,
+                         const roidb::Object& truth) {
   const roidb::Box& a = detection.box();
   const roidb::Box& b = truth.box();
   const double width = std::min(a.x2(), b.x2()) - std::max(a.x1(), b.x1());
   const double height = std::min(a.y2(), b.y2()) - std::max(a.y1(), b.y1());
   if (width <= 0 || height <= 0) return 0;
   const double shared = width * height;
-  return shared / (truth.crowd() ? BoxArea(detection) : BoxArea(detection) + BoxArea(truth) - shared);
+  return shared / (truth.crowd()
+                       ? BoxArea(detection)
+                       : BoxArea(detection) + BoxArea(truth) - shared);
 }
 
 }  // namespace frcnn::eval_internal

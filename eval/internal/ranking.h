@@ -29,16 +29,20 @@ struct Verdict {
 
 using Objects = std::span<const roidb::Object* const>;
 
-inline bool MustBeFound(const roidb::Object& truth) { return !truth.crowd() && !truth.difficult(); }
+inline bool MustBeFound(const roidb::Object& truth) {
+  return !truth.crowd() && !truth.difficult();
+}
 
 // Sets `hit` and `ignored` for the detections of one class in one image, which
 // come best first. It is called from several threads at once.
-using Judge = absl::FunctionRef<void(Objects truths, Objects detections, std::span<Verdict>)>;
+using Judge = absl::FunctionRef<void(Objects truths, Objects detections,
+                                     std::span<Verdict>)>;
 
 // For each category, the verdicts on its detections in all images, best first.
 // An image contributes at most `max_detections` to a category.
-absl::StatusOr<std::vector<std::vector<Verdict>>> RankByClass(const roidb::Roidb& truth, DetectionLists detections,
-    int max_detections, Judge judge);
+absl::StatusOr<std::vector<std::vector<Verdict>>> RankByClass(
+    const roidb::Roidb& truth, DetectionLists detections, int max_detections,
+    Judge judge);
 
 }  // namespace frcnn::eval_internal
 
