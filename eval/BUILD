@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_binary", "frcnn_library", "frcnn_test")
 load("//tools:proto.bzl", "frcnn_proto")
 
 package(default_visibility = ["//visibility:public"])
@@ -77,5 +77,53 @@ frcnn_library(
         "//data:roidb_proto",
         "//third_party:absl",
         "//third_party:json",
+    ],
+)
+
+frcnn_test(
+    name = "eval_test",
+    data = [
+        "testdata/boxes.txtpb",
+        "testdata/boxes_scores.txt",
+    ],
+    deps = [
+        ":coco",
+        ":report",
+        ":voc",
+        "//base:file",
+        "//base:parallel",
+        "//base:testing",
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+frcnn_test(
+    name = "published_test",
+    # It reads a folder that the caller names.
+    tags = [
+        "external",
+        "local",
+        "manual",
+    ],
+    deps = [
+        ":coco",
+        ":voc",
+        "//base:testing",
+        "//data:coco_results",
+        "//data:dataset",
+    ],
+)
+
+frcnn_binary(
+    name = "time_coco",
+    srcs = ["time_coco.cc"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":report",
+        "//base:status",
+        "//data:coco_results",
+        "//data:dataset",
+        "//third_party:absl",
     ],
 )
