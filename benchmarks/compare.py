@@ -1,0 +1,116 @@
+#!/usr/bin/env python3
+"""Times a training step of ours and of torchvision's in turn, and prints the ratios.
+
+Run it with a Python that has torch and torchvision, on an idle machine, after
+`./bazelw build //trainer:train`. The data's images should be 4:3, as BCCD's are.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Images per step and their short side, as in peer.py.
+WORKLOADS = {"faster_rcnn_r18_fpn": (2, 480), "faster_rcnn_r50_fpn": (2, 600)}
+WARM_UP_STEPS = 2
+
+
+@dataclass(frozen=True)
+class Measurement:
+    step_seconds: float
+    peak_gib: float
+
+
+def run(command: list[str], environment: dict[str, str] | None = None) -> tuple[str, float]:
+    """A command's standard output and its peak resident memory in GiB. Exits if it fails."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        process = subprocess.Popen(command, stdout=output, stderr=errors, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{errors.read()}{' '.join(command)} failed with status {process.returncode}")
+        return output.read(), usage.ru_maxrss / 2**20
+
+
+def time_peer(preset: str, args: argparse.Namespace) -> Measurement:
+    command = [sys.executable, str(ROOT / "benchmarks/peer.py"), "time", preset, f"--runs={args.steps}"]
+    output, _ = run(command, {**os.environ, "LD_PRELOAD": str(args.tcmalloc)})
+    result = json.loads(output)
+    return Measurement(result["train_step_seconds"], result["train_peak_gib"])
+
+
+def time_ours(preset: str, args: argparse.Namespace) -> Measurement:
+    batch, size = WORKLOADS[preset]
+    with tempfile.TemporaryDirectory() as folder:
+        flags = {
+            "data": args.data,
+            "preset": preset,
+            "batch": batch,
+            "size": size,
+            "steps": WARM_UP_STEPS + args.steps,
+            "out": Path(folder, "run"),
+            "set": "validation { enabled: false }",
+        }
+        _, peak_gib = run([str(args.train), *(f"--{name}={value}" for name, value in flags.items())])
+        steps = [json.loads(line) for line in Path(folder, "run/metrics.jsonl").read_text().splitlines()]
+    return Measurement(statistics.median(step["seconds"] for step in steps[WARM_UP_STEPS:]), peak_gib)
+
+
+def summarise(rounds: list[Measurement]) -> Measurement:
+    return Measurement(statistics.median(one.step_seconds for one in rounds), max(one.peak_gib for one in rounds))
+
+
+def compare(preset: str, args: argparse.Namespace) -> str:
+    """One row of the table."""
+    peer_rounds, our_rounds = [], []
+    for number in range(1, args.rounds + 1):
+        print(f"{preset}: round {number} of {args.rounds}", file=sys.stderr)
+        our_rounds.append(time_ours(preset, args))
+        peer_rounds.append(time_peer(preset, args))
+    peer, ours = summarise(peer_rounds), summarise(our_rounds)
+    return (
+        f"| `{preset}` | {peer.step_seconds:.2f} s | {ours.step_seconds:.2f} s "
+        f"| {peer.step_seconds / ours.step_seconds:.2f}x "
+        f"| {peer.peak_gib:.2f} GiB | {ours.peak_gib:.2f} GiB | {ours.peak_gib / peer.peak_gib:.2f} |"
+    )
+
+
+def describe_cpu() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    name = next(line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return f"{name}, {len(os.sched_getaffinity(0))} threads"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True, help="the data set that we train on")
+    parser.add_argument("--presets", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--rounds", type=int, default=2, help="turns that each side takes")
+    parser.add_argument("--steps", type=int, default=5, help="timed steps in a turn")
+    parser.add_argument("--train", type=Path, default=ROOT / "bazel-bin/trainer/train")
+    parser.add_argument("--tcmalloc", type=Path, default=Path(sys.prefix, "lib/libtcmalloc.so"))
+    args = parser.parse_args()
+    if min(args.rounds, args.steps) < 1:
+        parser.error("--rounds and --steps must be positive")
+    if not args.train.is_file():
+        parser.error(f"there is no {args.train}: run ./bazelw build //trainer:train")
+    if not args.tcmalloc.is_file():
+        parser.error(f"there is no {args.tcmalloc}, which speeds up the peer: install gperftools, or give --tcmalloc")
+
+    rows = [compare(preset, args) for preset in args.presets]
+    print(describe_cpu(), end="\n\n")
+    print("| Preset | Step, torchvision | Step, frcnn | Speed-up | Memory, torchvision | Memory, frcnn | Share |")
+    print("|---|---|---|---|---|---|---|", *rows, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Scores made-up boxes with pycocotools and with our scorer, and compares figures and times.
+
+Run it with a Python that has pycocotools, after `./bazelw build //eval:time_coco`. Neither
+side's time includes reading the files.
+"""
+
+import argparse
+import contextlib
+import io
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+OUR_SCORER = Path(__file__).resolve().parent.parent / "bazel-bin/eval/time_coco"
+FIGURES = ["AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl"]
+DETECTIONS_PER_IMAGE = 100
+
+
+def write_case(truth_path: Path, results_path: Path, images: int, classes: int) -> None:
+    """As in COCO, an image has about 7 objects, and 1 in 100 is a crowd."""
+    rng = random.Random(0)
+
+    def any_object() -> tuple[int, list[float]]:
+        side = 8 * 2 ** rng.uniform(0, 5)
+        return rng.randint(1, classes), [rng.uniform(0, 380), rng.uniform(0, 220), side, side * rng.uniform(0.4, 1)]
+
+    annotations: list[dict[str, object]] = []
+    results = []
+    for image in range(images):
+        objects = [any_object() for _ in range(rng.randint(1, 13))]
+        for category, box in objects:
+            fields = {"id": len(annotations) + 1, "area": box[2] * box[3], "iscrowd": int(rng.random() < 0.01)}
+            annotations.append({"image_id": image, "category_id": category, "bbox": box, **fields})
+        for _ in range(DETECTIONS_PER_IMAGE):
+            category, box = rng.choice(objects) if rng.random() < 0.5 else any_object()
+            error = rng.random()
+            box = [value + 0.35 * error * rng.uniform(-1, 1) * box[2] for value in box]
+            score = round(rng.random() * (1 - error), 3)
+            results.append({"image_id": image, "category_id": category, "bbox": box, "score": score})
+    truth = {
+        "info": {},
+        "images": [{"id": image, "file_name": f"{image}.jpg", "width": 640, "height": 480} for image in range(images)],
+        "categories": [{"id": category, "name": f"class {category}"} for category in range(1, classes + 1)],
+        "annotations": annotations,
+    }
+    truth_path.write_text(json.dumps(truth))
+    results_path.write_text(json.dumps(results))
+
+
+def score_with_peer(truth_path: Path, results_path: Path) -> tuple[float, list[float]]:
+    with contextlib.redirect_stdout(io.StringIO()):
+        truth = COCO(str(truth_path))
+        evaluator = COCOeval(truth, truth.loadRes(str(results_path)), "bbox")
+        start = time.perf_counter()
+        evaluator.evaluate()
+        evaluator.accumulate()
+        evaluator.summarize()
+        return time.perf_counter() - start, list(evaluator.stats)
+
+
+def score_with_ours(truth_path: Path, results_path: Path) -> tuple[float, list[float]]:
+    seconds, scores = subprocess.check_output([OUR_SCORER, truth_path, results_path], text=True).split("\n", 1)
+    return float(seconds), [json.loads(scores)["bbox"][name] for name in FIGURES]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--images", type=int, default=5000)
+    parser.add_argument("--classes", type=int, default=80)
+    args = parser.parse_args()
+    if not OUR_SCORER.is_file():
+        parser.error(f"there is no {OUR_SCORER}: run ./bazelw build //eval:time_coco")
+    with tempfile.TemporaryDirectory() as folder:
+        paths = Path(folder, "truth.json"), Path(folder, "results.json")
+        write_case(*paths, args.images, args.classes)
+        our_seconds, our_figures = score_with_ours(*paths)
+        peer_seconds, peer_figures = score_with_peer(*paths)
+    difference = max(abs(ours - peer) for ours, peer in zip(our_figures, peer_figures, strict=True))
+    print(f"pycocotools {peer_seconds:.2f} s, frcnn {our_seconds:.3f} s: {peer_seconds / our_seconds:.0f}x")
+    print(f"AP {our_figures[0]:.6f}; the twelve figures differ by at most {difference:.1e}")
+    sys.exit(difference > 1e-9)
+
+
+if __name__ == "__main__":
+    main()

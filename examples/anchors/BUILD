@@ -1,0 +1,6 @@
+cc_binary(
+    name = "label_anchors",
+    srcs = ["label_anchors.cc"],
+    copts = ["-std=c++20"],
+    deps = ["@frcnn//anchors"],
+)
