@@ -159,6 +159,15 @@ TEST(CocoTest, ACrowdExcusesManyAndADifficultObjectOne) {
       0.5);
 }
 
+TEST(CocoTest, EqualOverlapsGoToTheLastObject) {
+  // The first detection is midway, and the second fits only `left`.
+  const Strip left = {0, 10};
+  const Strip right = {2, 12};
+  EXPECT_EQ(Image({left, right, {1, 11, 0.9}, {-3, 7, 0.8}}).Coco().ap50, 1);
+  EXPECT_DOUBLE_EQ(Image({right, left, {1, 11, 0.9}, {-3, 7, 0.8}}).Coco().ap50,
+                   51.0 / 101);
+}
+
 TEST(CocoTest, EqualScoresRankByImageId) {
   // The second image has no object, so its detection is false.
   Case two = Images({{{0, 10}, {0, 10, 0.5}}, {{0, 10, 0.5}}});
