@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 load("//tools:proto.bzl", "frcnn_proto")
 
 package(default_visibility = ["//visibility:public"])
@@ -8,13 +8,281 @@ frcnn_proto(
     src = "roidb.proto",
 )
 
-frcnn_library(name = "pixels", hdrs = ["pixels.h"])
-frcnn_library(name = "read_options", hdrs = ["read_options.h"])
-frcnn_library(name = "records", srcs = ["records.cc"], hdrs = ["records.h"], deps = [":roidb_proto", "//base:random", "//third_party:absl"])
-frcnn_library(name = "transform", srcs = ["transform.cc"], hdrs = ["transform.h"], deps = [":records", ":roidb_proto"])
-frcnn_library(name = "image_file", hdrs = ["image_file.h"], deps = ["//third_party:absl"])
-frcnn_library(name = "image", hdrs = ["image.h"], deps = [":image_file", ":pixels", ":roidb_proto"])
-frcnn_library(name = "draw", hdrs = ["draw.h"], deps = [":pixels", ":roidb_proto"])
-frcnn_library(name = "shapes", hdrs = ["shapes.h"], deps = [":roidb_proto"])
-frcnn_library(name = "coco_results", hdrs = ["coco_results.h"], deps = [":roidb_proto"])
-frcnn_library(name = "dataset", hdrs = ["dataset.h"], deps = [":read_options", ":records", ":shapes"])
+frcnn_library(
+    name = "classes",
+    srcs = ["classes.cc"],
+    hdrs = ["classes.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":notes",
+        ":records",
+        ":roidb_proto",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "coco",
+    srcs = ["coco.cc"],
+    hdrs = ["coco.h"],
+    deps = [
+        ":coco_json",
+        ":notes",
+        ":records",
+        ":roidb_proto",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "coco_json",
+    srcs = ["coco_json.cc"],
+    hdrs = ["coco_json.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":read_options",
+        ":records",
+        ":rle",
+        ":roidb_proto",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:simdjson",
+    ],
+)
+
+frcnn_library(
+    name = "coco_results",
+    srcs = ["coco_results.cc"],
+    hdrs = ["coco_results.h"],
+    deps = [
+        ":coco_json",
+        ":records",
+        ":roidb_proto",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "dataset",
+    srcs = ["dataset.cc"],
+    hdrs = ["dataset.h"],
+    deps = [
+        ":classes",
+        ":layout",
+        ":notes",
+        ":read_options",
+        ":records",
+        ":roidb_proto",
+        ":shapes",
+        ":source",
+        "//base:random",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "draw",
+    srcs = ["draw.cc"],
+    hdrs = ["draw.h"],
+    deps = [
+        ":pixels",
+        ":roidb_proto",
+        "//third_party:absl",
+        "//third_party:opencv",
+    ],
+)
+
+frcnn_library(
+    name = "folder",
+    srcs = ["folder.cc"],
+    hdrs = ["folder.h"],
+    visibility = ["//visibility:private"],
+    deps = ["//third_party:absl"],
+)
+
+frcnn_library(
+    name = "image",
+    srcs = ["image.cc"],
+    hdrs = ["image.h"],
+    deps = [
+        ":folder",
+        ":image_file",
+        ":pixels",
+        ":roidb_proto",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:opencv",
+    ],
+)
+
+frcnn_library(
+    name = "image_file",
+    srcs = ["image_file.cc"],
+    hdrs = ["image_file.h"],
+    deps = [
+        ":folder",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "image_finder",
+    srcs = ["image_finder.cc"],
+    hdrs = ["image_finder.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":folder",
+        ":image_file",
+        ":layout",
+        ":roidb_proto",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "layout",
+    srcs = ["layout.cc"],
+    hdrs = ["layout.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":folder",
+        ":image_file",
+        ":notes",
+        ":records",
+        ":voc",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "notes",
+    srcs = ["notes.cc"],
+    hdrs = ["notes.h"],
+    visibility = ["//visibility:private"],
+    deps = ["//third_party:absl"],
+)
+
+frcnn_library(
+    name = "pixels",
+    hdrs = ["pixels.h"],
+)
+
+frcnn_library(
+    name = "read_options",
+    hdrs = ["read_options.h"],
+)
+
+frcnn_library(
+    name = "records",
+    srcs = ["records.cc"],
+    hdrs = ["records.h"],
+    deps = [
+        ":roidb_proto",
+        "//base:random",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "rle",
+    srcs = ["rle.cc"],
+    hdrs = ["rle.h"],
+    deps = [
+        ":records",
+        ":roidb_proto",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "shapes",
+    srcs = ["shapes.cc"],
+    hdrs = ["shapes.h"],
+    deps = [
+        ":image",
+        ":records",
+        ":roidb_proto",
+        "//base:parallel",
+        "//base:random",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "source",
+    srcs = ["source.cc"],
+    hdrs = ["source.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":classes",
+        ":coco",
+        ":image_finder",
+        ":layout",
+        ":notes",
+        ":read_options",
+        ":records",
+        ":roidb_proto",
+        ":shapes",
+        ":validate",
+        ":voc",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "transform",
+    srcs = ["transform.cc"],
+    hdrs = ["transform.h"],
+    deps = [
+        ":records",
+        ":roidb_proto",
+    ],
+)
+
+frcnn_library(
+    name = "validate",
+    srcs = ["validate.cc"],
+    hdrs = ["validate.h"],
+    deps = [
+        ":image",
+        ":notes",
+        ":records",
+        ":roidb_proto",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "voc",
+    srcs = ["voc.cc"],
+    hdrs = ["voc.h"],
+    deps = [
+        ":read_options",
+        ":records",
+        ":roidb_proto",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:pugixml",
+    ],
+)

@@ -26,8 +26,9 @@ absl::StatusOr<std::vector<std::vector<roidb::Object>>> ReadCocoResults(
 
 // Writes the boxes of `detections`, one list for each image of `truth`, with
 // all their digits.
-absl::Status WriteCocoResults(const std::filesystem::path& path, const roidb::Roidb& truth,
-                              std::span<const std::vector<roidb::Object>> detections);
+absl::Status WriteCocoResults(
+    const std::filesystem::path& path, const roidb::Roidb& truth,
+    std::span<const std::vector<roidb::Object>> detections);
 
 }  // namespace frcnn
 

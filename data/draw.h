@@ -12,8 +12,8 @@ namespace frcnn {
 // Draws each object's box in its class's colour, under a caption with the class
 // and any score. Lines and text scale with the picture. Label c is named
 // `class_names[c - 1]`; the font is ASCII, so other names appear as "class c".
-void DrawObjects(std::span<const roidb::Object> objects, std::span<const std::string> class_names,
-                 Pixels& pixels);
+void DrawObjects(std::span<const roidb::Object> objects,
+                 std::span<const std::string> class_names, Pixels& pixels);
 
 }  // namespace frcnn
 

@@ -26,11 +26,20 @@ absl::StatusOr<Pixels> ReadImage(const std::filesystem::path& path);
 // It is an error if they are not of the size that `image` states.
 absl::StatusOr<Pixels> ReadImage(const roidb::Image& image);
 
+// The header of a file that ReadImage can read. Damage anywhere can make a
+// lossless picture unreadable, so all but JPEGs are decoded to find out.
+absl::StatusOr<ImageHeader> CheckImage(std::string_view bytes);
+
 // A file's bytes, in the format of `extension`, such as ".png".
-absl::StatusOr<std::string> EncodeImage(const Pixels& pixels, std::string_view extension);
+absl::StatusOr<std::string> EncodeImage(const Pixels& pixels,
+                                        std::string_view extension);
+
+// Larger than EncodeImage's, and several times quicker to write and to read.
+absl::StatusOr<std::string> EncodeUncompressedPng(const Pixels& pixels);
 
 // Writes atomically, in the format of `path`'s extension, and makes its folder.
-absl::Status WriteImage(const std::filesystem::path& path, const Pixels& pixels);
+absl::Status WriteImage(const std::filesystem::path& path,
+                        const Pixels& pixels);
 
 }  // namespace frcnn
 

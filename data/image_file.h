@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,7 +15,10 @@ namespace frcnn {
 
 inline constexpr int64_t kMaxImagePixels = 250'000'000;
 
+enum class ImageFormat { kJpeg, kPng, kBmp, kTiff, kWebp };
+
 struct ImageHeader {
+  ImageFormat format = ImageFormat::kJpeg;
   // Of the pixels as stored, before any rotation.
   int width = 0;
   int height = 0;
@@ -24,15 +28,20 @@ struct ImageHeader {
   bool SwapsSides() const { return orientation >= 5; }
 };
 
-// Walks the structure of a whole JPEG, PNG, BMP, TIFF or WebP file. Any other
-// format, a truncated file and one of over kMaxImagePixels are errors.
+// Walks the structure of a whole file. Another format, a size of over
+// kMaxImagePixels, and a truncated JPEG, PNG or WebP are errors.
 absl::StatusOr<ImageHeader> InspectImage(std::string_view bytes);
+
+// A PNG file's required chunks alone: the same pixels, without the colour
+// profiles and comments whose flaws libpng would print warnings about.
+std::string StripPngMetadata(std::string_view png);
 
 // Whether `path` ends in one of those formats' extensions, in any case.
 bool HasImageExtension(const std::filesystem::path& path);
 
 // The image files in `folder` and below it, sorted, without hidden ones.
-absl::StatusOr<std::vector<std::filesystem::path>> ListImages(const std::filesystem::path& folder);
+absl::StatusOr<std::vector<std::filesystem::path>> ListImages(
+    const std::filesystem::path& folder);
 
 }  // namespace frcnn
 

@@ -5,6 +5,9 @@
 
 namespace frcnn {
 
+// Levels of JSON or XML.
+inline constexpr int kMaxNesting = 64;
+
 // What to do with VOC class names that differ only by case.
 enum class ClassCase { kRefuse, kMerge, kKeep };
 

@@ -4,7 +4,9 @@
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "frcnn/base/random.h"
 
 namespace frcnn {
@@ -18,24 +20,41 @@ roidb::Box MakeBox(double x1, double y1, double x2, double y2) {
   return box;
 }
 
+std::string_view TrimName(std::string_view name) {
+  for (size_t before = 0; before != name.size();) {
+    before = name.size();
+    name = absl::StripAsciiWhitespace(name);
+    // No-break, zero-width and ideographic spaces, and the byte-order mark.
+    for (const std::string_view space :
+         {"\u00A0", "\u200B", "\u3000", "\uFEFF"}) {
+      name = absl::StripSuffix(absl::StripPrefix(name, space), space);
+    }
+  }
+  return name;
+}
+
 std::string IdText(const roidb::Id& id) {
+  if (id.has_other_number()) return id.other_number();
   return id.has_text() ? id.text() : absl::StrCat(id.number());
 }
 
 int64_t CountObjects(const roidb::Roidb& roidb) {
   int64_t count = 0;
-  for (const roidb::Image& image : roidb.images()) count += image.objects_size();
+  for (const roidb::Image& image : roidb.images())
+    count += image.objects_size();
   return count;
 }
 
 std::vector<std::string> ClassNames(const roidb::Roidb& roidb) {
   std::vector<std::string> names;
   names.reserve(roidb.categories_size());
-  for (const roidb::Category& category : roidb.categories()) names.push_back(category.name());
+  for (const roidb::Category& category : roidb.categories())
+    names.push_back(category.name());
   return names;
 }
 
-std::vector<int> MatchClasses(std::span<const std::string> from, std::span<const std::string> to) {
+std::vector<int> MatchClasses(std::span<const std::string> from,
+                              std::span<const std::string> to) {
   absl::flat_hash_map<std::string_view, int> label_by_name;
   for (size_t i = 0; i < to.size(); ++i) label_by_name.emplace(to[i], i + 1);
   std::vector<int> labels = {0};
@@ -44,8 +63,10 @@ std::vector<int> MatchClasses(std::span<const std::string> from, std::span<const
 }
 
 void Relabel(std::span<const int> labels, std::vector<roidb::Object>& objects) {
-  for (roidb::Object& object : objects) object.set_label(labels[object.label()]);
-  std::erase_if(objects, [](const roidb::Object& object) { return object.label() == 0; });
+  for (roidb::Object& object : objects)
+    object.set_label(labels[object.label()]);
+  std::erase_if(
+      objects, [](const roidb::Object& object) { return object.label() == 0; });
 }
 
 uint64_t HashBytes(std::string_view bytes) {

@@ -15,6 +15,9 @@ namespace frcnn {
 
 roidb::Box MakeBox(double x1, double y1, double x2, double y2);
 
+// `name` without the spaces around it, including those that cannot be seen.
+std::string_view TrimName(std::string_view name);
+
 // `id` as text. The number 7 and the string "7" are the same id.
 std::string IdText(const roidb::Id& id);
 
@@ -25,7 +28,8 @@ std::vector<std::string> ClassNames(const roidb::Roidb& roidb);
 
 // Matches two lists of classes by name. Element c of the result is the label in
 // `to` of label c in `from`, or 0 if `to` has no such class; element 0 is 0.
-std::vector<int> MatchClasses(std::span<const std::string> from, std::span<const std::string> to);
+std::vector<int> MatchClasses(std::span<const std::string> from,
+                              std::span<const std::string> to);
 
 // Gives `objects` the labels that MatchClasses found, and removes those that
 // have none. This turns a model's detections into a data set's classes:

@@ -1,4 +1,5 @@
-// The built-in data set: circles, squares and triangles on textured backgrounds.
+// The built-in data set: circles, squares and triangles on textured
+// backgrounds.
 
 #ifndef FRCNN_DATA_SHAPES_H_
 #define FRCNN_DATA_SHAPES_H_
@@ -24,7 +25,8 @@ enum class ShapesSplit { kTrain, kVal };
 // Each image is a PNG in `encoded`, with 1 to 3 shapes that barely overlap, of
 // colours that say nothing about their class. Objects have exact boxes and
 // polygons. An image depends only on the size, seed, split and its position.
-absl::StatusOr<roidb::Roidb> GenerateShapes(const ShapesOptions& options, ShapesSplit split);
+absl::StatusOr<roidb::Roidb> GenerateShapes(const ShapesOptions& options,
+                                            ShapesSplit split);
 
 }  // namespace frcnn
 

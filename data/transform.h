@@ -1,8 +1,8 @@
 // The geometry of preparing an image: mirroring, then scaling.
 //
 //   const ImageSize original{640, 480};
-//   const ImageTransform transform{original, ResizedSize(original, 800, 1333), /*flip=*/true};
-//   roidb::Box for_network = transform.Apply(object.box());
+//   const ImageTransform transform{original, ResizedSize(original, 800, 1333),
+//   /*flip=*/true}; roidb::Box for_network = transform.Apply(object.box());
 //   roidb::Box for_user = transform.Invert(detection);
 
 #ifndef FRCNN_DATA_TRANSFORM_H_

@@ -1,0 +1,72 @@
+#include "frcnn/data/coco.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+#include "frcnn/base/status.h"
+#include "frcnn/data/coco_json.h"
+#include "frcnn/data/notes.h"
+#include "frcnn/data/records.h"
+
+namespace frcnn {
+namespace {
+
+using IndexById = absl::flat_hash_map<std::string, int>;
+
+template <typename Records>
+absl::StatusOr<IndexById> Index(const Records& records, std::string_view what) {
+  IndexById index;
+  for (int i = 0; i < records.size(); ++i) {
+    const std::string id = IdText(records[i].id());
+    FRCNN_REQUIRE(index.emplace(id, i).second, what, " have the id ", id);
+  }
+  return index;
+}
+
+auto SortKey(const roidb::Id& id) {
+  return std::tuple(id.value_case(), id.number(), std::string_view(id.text()),
+                    id.other_number().size(),
+                    std::string_view(id.other_number()));
+}
+
+}  // namespace
+
+absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
+                                      std::vector<std::string>& notes) {
+  FRCNN_ASSIGN_OR_RETURN(CocoFile file, ParseCocoFile(path));
+  auto& images = *file.roidb.mutable_images();
+  std::sort(images.pointer_begin(), images.pointer_end(),
+            [](const roidb::Image* a, const roidb::Image* b) {
+              return SortKey(a->id()) < SortKey(b->id());
+            });
+  FRCNN_ASSIGN_OR_RETURN(const IndexById image_index,
+                         Index(images, path.string() + ": two images"));
+  FRCNN_ASSIGN_OR_RETURN(
+      const IndexById category_index,
+      Index(file.roidb.categories(), path.string() + ": two categories"));
+  Tally strays;
+  for (CocoEntry& annotation : file.annotations) {
+    const auto image = image_index.find(annotation.image_id);
+    if (image == image_index.end()) {
+      strays.Add(annotation.image_id);
+      continue;
+    }
+    const auto category = category_index.find(annotation.category_id);
+    FRCNN_REQUIRE(category != category_index.end(), path.string(),
+                  ": an annotation of image ", annotation.image_id,
+                  " has the category_id ", annotation.category_id,
+                  ", which \"categories\" does not list");
+    annotation.object.set_label(category->second + 1);
+    *images[image->second].add_objects() = std::move(annotation.object);
+  }
+  FRCNN_REQUIRE(
+      strays.count() == 0 || strays.count() < std::ssize(file.annotations),
+      path.string(),
+      ": no annotation's image_id is in \"images\": ", strays.Examples());
+  strays.Report("Left out", "annotation", "whose image_id is not in \"images\"",
+                notes);
+  return std::move(file.roidb);
+}
+
+}  // namespace frcnn

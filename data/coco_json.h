@@ -1,0 +1,41 @@
+// The syntax of COCO's files. coco.h and coco_results.h resolve their ids.
+
+#ifndef FRCNN_DATA_COCO_JSON_H_
+#define FRCNN_DATA_COCO_JSON_H_
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "frcnn/data/roidb.pb.h"
+
+namespace frcnn {
+
+// An annotation or a result.
+struct CocoEntry {
+  // As IdText gives them.
+  std::string image_id;
+  std::string category_id;
+  // Without a label. A missing box is the mask's extent, and a missing area the
+  // product of the sides as written.
+  roidb::Object object;
+};
+
+struct CocoFile {
+  // Images without objects, and categories, in the file's order.
+  roidb::Roidb roidb;
+  std::vector<CocoEntry> annotations;
+};
+
+// Errors name the file and the line.
+absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path);
+absl::StatusOr<std::vector<CocoEntry>> ParseCocoResults(
+    const std::filesystem::path& path);
+
+// `id` as a JSON value.
+std::string IdJson(const roidb::Id& id);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_DATA_COCO_JSON_H_
