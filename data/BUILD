@@ -246,6 +246,20 @@ frcnn_library(
 )
 
 frcnn_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":image",
+        ":roidb_proto",
+        "//base:file",
+        "//base:testing",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
     name = "transform",
     srcs = ["transform.cc"],
     hdrs = ["transform.h"],
@@ -284,5 +298,41 @@ frcnn_library(
         "//base:status",
         "//third_party:absl",
         "//third_party:pugixml",
+    ],
+)
+
+frcnn_test(
+    name = "dataset_test",
+    deps = [
+        ":dataset",
+        ":testing",
+        ":validate",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "image_test",
+    deps = [
+        ":draw",
+        ":image",
+        ":records",
+        ":shapes",
+        ":testing",
+        ":transform",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "readers_test",
+    deps = [
+        ":coco",
+        ":coco_results",
+        ":records",
+        ":rle",
+        ":testing",
+        ":voc",
+        "//third_party:absl",
     ],
 )

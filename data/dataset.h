@@ -55,10 +55,11 @@ struct ScoringRequest {
   // As in DatasetRequest.
   std::string data;
   // Empty: the split that training validates on by default or, if the set has
-  // no splits, all of it. "val" is then the fifth that `seed` holds out.
+  // none, all of it. "held_out" is the fifth that training holds out with
+  // `seed`, which is drawn by content and so always needs the images.
   std::string split;
-  // If false, no image is opened and the boxes stay as written, unclipped, so
-  // that scores equal those of the format's reference scorer.
+  // If false, no image is opened and COCO boxes stay as written, unclipped, so
+  // that scores equal pycocotools'.
   bool need_images = true;
   uint64_t seed = 0;
   ReadOptions read;

@@ -1,17 +1,29 @@
 #include "frcnn/data/image.h"
 
 #include <exception>
+#include <mutex>
+#include <utility>
 #include <vector>
 
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/folder.h"
 #include "opencv2/core.hpp"
+#include "opencv2/core/utils/logger.hpp"
 #include "opencv2/imgcodecs.hpp"
 #include "opencv2/imgproc.hpp"
 
 namespace frcnn {
 namespace {
+
+// Its TIFF and BMP decoders log every unknown tag and failure, and only a
+// process-wide setting stops them.
+void SilenceOpenCv() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  });
+}
 
 Pixels Allocate(int width, int height) {
   return {width, height, std::vector<uint8_t>(size_t{3} * width * height)};
@@ -41,6 +53,8 @@ Pixels Rotate(Pixels pixels, const ImageHeader& header) {
 
 absl::StatusOr<Pixels> Decode(std::string_view bytes, bool rotate) try {
   FRCNN_ASSIGN_OR_RETURN(const ImageHeader header, InspectImage(bytes));
+  if (header.format == ImageFormat::kTiff || header.format == ImageFormat::kBmp)
+    SilenceOpenCv();
   std::string stripped;
   if (header.format == ImageFormat::kPng) {
     stripped = StripPngMetadata(bytes);

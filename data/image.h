@@ -3,6 +3,7 @@
 // A file's bytes decide its format, not its name. Gray, palette, CMYK and
 // 16-bit pictures become 8-bit RGB, and alpha is dropped. A truncated file, or
 // one of over kMaxImagePixels, is an error. All functions are thread-safe.
+// Reading a TIFF or BMP turns OpenCV's logging off for the process.
 
 #ifndef FRCNN_DATA_IMAGE_H_
 #define FRCNN_DATA_IMAGE_H_

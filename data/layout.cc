@@ -181,6 +181,20 @@ void FindCocoSplits(Layout& layout) {
   }
 }
 
+// Files outside every split are easily taken to be part of the training set.
+void NoteLooseFiles(Layout& layout) {
+  const auto loose = layout.splits.find("");
+  if (loose == layout.splits.end()) return;
+  Tally unread;
+  for (const fs::path& file : loose->second.files)
+    unread.Add(file.lexically_relative(layout.root).native());
+  for (auto& [name, split] : layout.splits) {
+    if (SplitKind(name).starts_with("train"))
+      unread.Report("Passed over", "annotation file", "of no split",
+                    split.notes);
+  }
+}
+
 absl::StatusOr<Layout> FindLayoutOfFolder(const fs::path& root) {
   FRCNN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListFiles(root));
   std::vector<fs::path> voc = Select(files, ".xml", MayBeVoc);
@@ -191,13 +205,14 @@ absl::StatusOr<Layout> FindLayoutOfFolder(const fs::path& root) {
       voc.empty() || coco.empty(), root.string(),
       " holds both Pascal VOC and COCO labels; pass the one to use, such as ",
       voc[0].parent_path().string(), " or ", coco[0].string());
-  if (voc.empty()) {
-    Layout layout{Format::kCoco, root, std::move(coco)};
+  Layout layout{voc.empty() ? Format::kCoco : Format::kVoc, root};
+  layout.files = std::move(voc.empty() ? coco : voc);
+  if (layout.format == Format::kCoco) {
     FindCocoSplits(layout);
-    return layout;
+  } else {
+    FRCNN_RETURN_IF_ERROR(FindVocSplits(files, layout));
   }
-  Layout layout{Format::kVoc, root, std::move(voc)};
-  FRCNN_RETURN_IF_ERROR(FindVocSplits(files, layout));
+  NoteLooseFiles(layout);
   return layout;
 }
 
