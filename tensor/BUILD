@@ -31,3 +31,29 @@ frcnn_library(
         "//third_party:absl",
     ],
 )
+
+frcnn_library(
+    name = "safetensors",
+    srcs = ["safetensors.cc"],
+    hdrs = ["safetensors.h"],
+    deps = [
+        ":tensor",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:eigen",
+        "//third_party:json",
+    ],
+)
+
+frcnn_test(
+    name = "tensor_test",
+    deps = [
+        ":allocator",
+        ":safetensors",
+        ":tensor",
+        "//base:file",
+        "//base:random",
+        "//base:testing",
+    ],
+)

@@ -21,7 +21,8 @@ constexpr size_t kSegmentBytes = size_t{512} << 20;
 
 // Always longer than asked, which leaves AddressSanitizer a gap to guard.
 size_t BlockSize(size_t bytes) {
-  return (bytes / CachingAllocator::kAlignment + 1) * CachingAllocator::kAlignment;
+  return (bytes / CachingAllocator::kAlignment + 1) *
+         CachingAllocator::kAlignment;
 }
 
 }  // namespace
@@ -41,7 +42,8 @@ std::byte* CachingAllocator::Allocate(size_t bytes) {
   std::pair<size_t, size_t> best_cost;
   for (auto hole = holes_.begin(); hole != holes_.end(); ++hole) {
     if (hole->second < size) continue;
-    const auto& [base, segment] = *std::prev(segments_.upper_bound(hole->first));
+    const auto& [base, segment] =
+        *std::prev(segments_.upper_bound(hole->first));
     const size_t end = hole->first - base + size;
     const std::pair cost(end - std::min(end, segment.touched), hole->second);
     if (best == holes_.end() || cost < best_cost) {
@@ -51,7 +53,8 @@ std::byte* CachingAllocator::Allocate(size_t bytes) {
   }
   if (best == holes_.end()) {
     const size_t length = std::max(size, kSegmentBytes);
-    void* base = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* base = mmap(nullptr, length, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (base == MAP_FAILED) throw std::bad_alloc();
     madvise(base, length, MADV_HUGEPAGE);
     ASAN_POISON_MEMORY_REGION(base, length);

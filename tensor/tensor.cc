@@ -19,7 +19,8 @@ int64_t ElementCount(const Shape& shape) {
   int64_t count = 1;
   for (const int64_t length : shape) {
     CHECK_GE(length, 0) << "shape " << ToString(shape);
-    if (__builtin_mul_overflow(count, length, &count) || count >> 56) throw std::bad_alloc();
+    if (__builtin_mul_overflow(count, length, &count) || count >> 56)
+      throw std::bad_alloc();
   }
   return count;
 }
@@ -31,14 +32,16 @@ std::string_view Name(DType dtype) {
 
 // Writes the strided array at `from` densely to `to`; returns the end.
 template <typename T>
-T* CopyStrided(const T* from, std::span<const int64_t> lengths, const int64_t* strides, T* to) {
+T* CopyStrided(const T* from, std::span<const int64_t> lengths,
+               const int64_t* strides, T* to) {
   if (lengths.empty()) {
     *to++ = *from;
   } else if (lengths.size() == 1) {
     for (int64_t i = 0; i < lengths[0]; ++i) *to++ = from[i * *strides];
   } else {
     for (int64_t i = 0; i < lengths[0]; ++i) {
-      to = CopyStrided(from + i * *strides, lengths.subspan(1), strides + 1, to);
+      to =
+          CopyStrided(from + i * *strides, lengths.subspan(1), strides + 1, to);
     }
   }
   return to;
@@ -47,12 +50,14 @@ T* CopyStrided(const T* from, std::span<const int64_t> lengths, const int64_t* s
 template <typename T>
 void CopyStrided(const Tensor& from, const Shape& strides, const Tensor& to) {
   const int64_t row = to.size() / to.dim(0);
-  ParallelForRanges(to.dim(0), CeilDiv(1 << 14, row), [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      CopyStrided(from.data<T>() + i * strides[0], std::span(to.shape()).subspan(1),
-                  strides.data() + 1, to.data<T>() + i * row);
-    }
-  });
+  ParallelForRanges(to.dim(0), CeilDiv(1 << 14, row),
+                    [&](int64_t begin, int64_t end) {
+                      for (int64_t i = begin; i < end; ++i) {
+                        CopyStrided(from.data<T>() + i * strides[0],
+                                    std::span(to.shape()).subspan(1),
+                                    strides.data() + 1, to.data<T>() + i * row);
+                      }
+                    });
 }
 
 }  // namespace
@@ -75,31 +80,36 @@ Tensor Tensor::Empty(Shape shape, DType dtype) {
   tensor.shape_ = std::move(shape);
   tensor.dtype_ = dtype;
   const size_t bytes = tensor.size_ * SizeOf(dtype);
-  tensor.data_.reset(HostAllocator().Allocate(bytes),
-                     [bytes](std::byte* block) { HostAllocator().Free(block, bytes); });
+  tensor.data_.reset(
+      HostAllocator().Allocate(bytes),
+      [bytes](std::byte* block) { HostAllocator().Free(block, bytes); });
   return tensor;
 }
 
 Tensor Tensor::Zeros(Shape shape, DType dtype) {
   Tensor tensor = Empty(std::move(shape), dtype);
-  ParallelForRanges(std::ssize(tensor.bytes()), kBytesPerTask, [&](int64_t begin, int64_t end) {
-    std::memset(tensor.data_.get() + begin, 0, end - begin);
-  });
+  ParallelForRanges(std::ssize(tensor.bytes()), kBytesPerTask,
+                    [&](int64_t begin, int64_t end) {
+                      std::memset(tensor.data_.get() + begin, 0, end - begin);
+                    });
   return tensor;
 }
 
 int64_t Tensor::dim(int axis) const {
-  CHECK(axis >= -rank() && axis < rank()) << "axis " << axis << " of " << ToString(shape_);
+  CHECK(axis >= -rank() && axis < rank())
+      << "axis " << axis << " of " << ToString(shape_);
   return shape_[axis < 0 ? axis + rank() : axis];
 }
 
 std::byte* Tensor::TypedData(DType expected) const {
-  CHECK(!defined() || dtype_ == expected) << Name(dtype_) << " read as " << Name(expected);
+  CHECK(!defined() || dtype_ == expected)
+      << Name(dtype_) << " read as " << Name(expected);
   return data_.get();
 }
 
 Tensor Tensor::Reshaped(Shape shape) const {
-  CHECK_EQ(ElementCount(shape), size_) << ToString(shape_) << " as " << ToString(shape);
+  CHECK_EQ(ElementCount(shape), size_)
+      << ToString(shape_) << " as " << ToString(shape);
   Tensor view = *this;
   view.shape_ = std::move(shape);
   return view;
@@ -123,9 +133,10 @@ Tensor Tensor::operator[](int64_t index) const {
 Tensor Tensor::Clone() const {
   if (!defined()) return {};
   Tensor copy = Empty(shape_, dtype_);
-  ParallelForRanges(std::ssize(bytes()), kBytesPerTask, [&](int64_t begin, int64_t end) {
-    std::memcpy(copy.data_.get() + begin, data_.get() + begin, end - begin);
-  });
+  ParallelForRanges(
+      std::ssize(bytes()), kBytesPerTask, [&](int64_t begin, int64_t end) {
+        std::memcpy(copy.data_.get() + begin, data_.get() + begin, end - begin);
+      });
   return copy;
 }
 
@@ -156,14 +167,16 @@ Tensor Tensor::Permuted(const std::vector<int>& axes) const {
   return copy;
 }
 
-absl::Status RequireShape(const Tensor& tensor, std::string_view name, const Shape& shape, DType dtype) {
+absl::Status RequireShape(const Tensor& tensor, std::string_view name,
+                          const Shape& shape, DType dtype) {
   FRCNN_REQUIRE(tensor.defined(), name, " is missing");
   const auto fits = [](int64_t length, int64_t wanted) {
     return wanted == kAnyLength || length == wanted;
   };
-  FRCNN_REQUIRE(tensor.dtype() == dtype && std::ranges::equal(tensor.shape(), shape, fits), name,
-                " must be ", Name(dtype), " ", ToString(shape), ", not ", Name(tensor.dtype()), " ",
-                ToString(tensor.shape()));
+  FRCNN_REQUIRE(tensor.dtype() == dtype &&
+                    std::ranges::equal(tensor.shape(), shape, fits),
+                name, " must be ", Name(dtype), " ", ToString(shape), ", not ",
+                Name(tensor.dtype()), " ", ToString(tensor.shape()));
   return absl::OkStatus();
 }
 

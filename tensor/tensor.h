@@ -94,7 +94,9 @@ class Tensor {
   std::vector<T> ToVector() const {
     return {data<T>(), data<T>() + size_};
   }
-  std::span<std::byte> bytes() const { return {data_.get(), size_ * SizeOf(dtype_)}; }
+  std::span<std::byte> bytes() const {
+    return {data_.get(), size_ * SizeOf(dtype_)};
+  }
 
   // The same memory with another shape of the same size.
   Tensor Reshaped(Shape shape) const;
@@ -120,8 +122,8 @@ class Tensor {
 inline constexpr int64_t kAnyLength = -1;
 
 // InvalidArgument, naming the argument, unless it has this shape and type.
-absl::Status RequireShape(const Tensor& tensor, std::string_view name, const Shape& shape,
-                          DType dtype = DType::kFloat32);
+absl::Status RequireShape(const Tensor& tensor, std::string_view name,
+                          const Shape& shape, DType dtype = DType::kFloat32);
 
 }  // namespace frcnn
 

@@ -22,7 +22,8 @@ double Dot(const Tensor& a, const Tensor& b);
 
 // The gradient of `function`, which reads `x`, by central differences. `x` is
 // changed in place and restored.
-Tensor NumericGradient(const Tensor& x, absl::FunctionRef<double()> function, float step = 1e-2f);
+Tensor NumericGradient(const Tensor& x, absl::FunctionRef<double()> function,
+                       float step = 1e-2f);
 
 }  // namespace frcnn
 
