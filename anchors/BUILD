@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 load("//tools:proto.bzl", "frcnn_proto")
 
 package(default_visibility = ["//visibility:public"])
@@ -20,9 +20,13 @@ frcnn_proto(
 
 frcnn_library(
     name = "anchor_grid",
+    srcs = ["anchor_grid.cc"],
     hdrs = ["anchor_grid.h"],
     deps = [
         ":anchors_proto",
+        "//base:status",
+        "//geometry:box",
+        "//ops:tile_boxes",
         "//tensor",
         "//third_party:absl",
     ],
@@ -30,12 +34,17 @@ frcnn_library(
 
 frcnn_library(
     name = "anchor_targets",
+    srcs = ["anchor_targets.cc"],
     hdrs = ["anchor_targets.h"],
     deps = [
         ":anchor_grid",
         ":anchors_proto",
+        "//base:random",
+        "//base:status",
+        "//ops:balanced_sample",
         "//ops:box_sets",
         "//ops:box_targets",
+        "//ops:match",
         "//tensor",
         "//third_party:absl",
     ],
@@ -43,12 +52,37 @@ frcnn_library(
 
 frcnn_library(
     name = "proposals",
+    srcs = ["proposals.cc"],
     hdrs = ["proposals.h"],
     deps = [
         ":anchor_grid",
         ":anchors_proto",
+        "//base:status",
         "//ops:box_sets",
+        "//ops:decode_boxes",
+        "//ops:nms",
+        "//ops:rows",
+        "//ops:top_k",
         "//tensor",
         "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "anchors_test",
+    data = [
+        "testdata/anchor_targets.json",
+        "testdata/proposals.json",
+    ],
+    deps = [
+        ":anchor_grid",
+        ":anchor_targets",
+        ":proposals",
+        "//base:file",
+        "//base:testing",
+        "//ops:box_testing",
+        "//tensor:testing",
+        "//third_party:json",
+        "//third_party:protobuf",
     ],
 )

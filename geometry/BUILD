@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -32,5 +32,15 @@ frcnn_library(
     deps = [
         ":box",
         "//base:host_device",
+    ],
+)
+
+frcnn_test(
+    name = "geometry_test",
+    deps = [
+        ":box",
+        ":box_coder",
+        ":pyramid",
+        ":tube",
     ],
 )

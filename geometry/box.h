@@ -26,7 +26,8 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
-// Unlike std::min and std::max, these run on a device. A NaN in `a` is kept.
+// Like std::min and std::max, but for devices too. If either is NaN, they give
+// `a`.
 FRCNN_HOST_DEVICE inline float Lesser(float a, float b) {
   return b < a ? b : a;
 }
@@ -43,13 +44,17 @@ FRCNN_HOST_DEVICE inline float Intersection(const Box& a, const Box& b) {
 // Intersection over union; 0 if either box is empty.
 FRCNN_HOST_DEVICE inline float Iou(const Box& a, const Box& b) {
   const float shared = Intersection(a, b);
-  return shared > 0 ? shared / (a.area() + b.area() - shared) : 0;
+  return Greater(0, shared / (a.area() + b.area() - shared));
 }
 
 // The share of `box` that lies inside `region`; 0 if either is empty.
 FRCNN_HOST_DEVICE inline float ShareInside(const Box& box, const Box& region) {
-  const float shared = Intersection(box, region);
-  return shared > 0 ? shared / box.area() : 0;
+  return region.empty() ? 0
+                        : Greater(0, Intersection(box, region) / box.area());
+}
+
+FRCNN_HOST_DEVICE inline Box Shift(const Box& box, float x, float y) {
+  return {box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y};
 }
 
 // The smallest box around both.

@@ -1,13 +1,17 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 
 package(default_visibility = ["//visibility:public"])
 
 frcnn_library(
     name = "balanced_sample",
+    srcs = ["cpu/balanced_sample.cc"],
     hdrs = ["balanced_sample.h"],
     deps = [
         ":box_sets",
+        ":smallest",
+        "//base:parallel",
         "//base:random",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
     ],
@@ -21,10 +25,17 @@ frcnn_library(
 
 frcnn_library(
     name = "box_targets",
-    hdrs = ["box_targets.h"],
+    srcs = ["cpu/box_targets.cc"],
+    hdrs = [
+        "box_targets.h",
+        "internal/box_targets_logic.h",
+    ],
     deps = [
         ":box_sets",
+        ":box_view",
         ":match",
+        "//base:host_device",
+        "//base:status",
         "//geometry:box_coder",
         "//tensor",
         "//third_party:absl",
@@ -32,9 +43,26 @@ frcnn_library(
 )
 
 frcnn_library(
+    name = "box_testing",
+    testonly = True,
+    srcs = ["box_testing.cc"],
+    hdrs = ["box_testing.h"],
+    deps = [
+        ":box_view",
+        "//base:random",
+        "//geometry:box",
+        "//tensor",
+    ],
+)
+
+frcnn_library(
     name = "decode_boxes",
+    srcs = ["cpu/decode_boxes.cc"],
     hdrs = ["decode_boxes.h"],
     deps = [
+        ":box_view",
+        "//base:parallel",
+        "//base:status",
         "//geometry:box_coder",
         "//tensor",
         "//third_party:absl",
@@ -43,9 +71,20 @@ frcnn_library(
 
 frcnn_library(
     name = "detections",
-    hdrs = ["detections.h"],
+    srcs = ["cpu/detections.cc"],
+    hdrs = [
+        "detections.h",
+        "internal/detections_logic.h",
+    ],
     deps = [
         ":box_sets",
+        ":box_view",
+        ":nms",
+        ":rows",
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
+        "//geometry:box",
         "//geometry:box_coder",
         "//tensor",
         "//third_party:absl",
@@ -54,28 +93,58 @@ frcnn_library(
 
 frcnn_library(
     name = "match",
-    hdrs = ["match.h"],
+    srcs = ["cpu/match.cc"],
+    hdrs = [
+        "internal/match_logic.h",
+        "match.h",
+    ],
     deps = [
+        ":box_columns",
         ":box_sets",
+        ":box_view",
+        ":iou_inl",
+        ":simd",
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
+        "//geometry:box",
+        "//geometry:tube",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "nms",
+    srcs = ["cpu/nms.cc"],
     hdrs = ["nms.h"],
     deps = [
+        ":box_columns",
         ":box_sets",
+        ":box_view",
+        ":iou_inl",
+        ":rank",
+        ":simd",
+        "//base:parallel",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "resize",
-    hdrs = ["resize.h"],
+    srcs = ["cpu/resize.cc"],
+    hdrs = [
+        "internal/resize_logic.h",
+        "resize.h",
+    ],
     deps = [
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
     ],
@@ -83,20 +152,36 @@ frcnn_library(
 
 frcnn_library(
     name = "roi_align",
-    hdrs = ["roi_align.h"],
+    srcs = ["cpu/roi_align.cc"],
+    hdrs = [
+        "cpu/roi_taps.h",
+        "internal/roi_align_logic.h",
+        "roi_align.h",
+    ],
     deps = [
         ":box_sets",
+        ":box_view",
+        ":simd",
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
+        "//geometry:box",
         "//geometry:pyramid",
+        "//geometry:tube",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "rows",
+    srcs = ["cpu/rows.cc"],
     hdrs = ["rows.h"],
     deps = [
         ":box_sets",
+        ":box_view",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
     ],
@@ -122,8 +207,11 @@ frcnn_library(
 
 frcnn_library(
     name = "tile_boxes",
+    srcs = ["cpu/tile_boxes.cc"],
     hdrs = ["tile_boxes.h"],
     deps = [
+        ":box_view",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
     ],
@@ -131,9 +219,114 @@ frcnn_library(
 
 frcnn_library(
     name = "top_k",
+    srcs = ["cpu/top_k.cc"],
     hdrs = ["top_k.h"],
     deps = [
+        ":rank",
+        ":smallest",
+        "//base:parallel",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "box_view",
+    srcs = ["internal/box_view.cc"],
+    hdrs = ["internal/box_view.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":box_sets",
+        "//base:host_device",
+        "//base:status",
+        "//geometry:box",
+        "//geometry:tube",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "rank",
+    hdrs = ["internal/rank.h"],
+    visibility = ["//visibility:private"],
+    deps = ["//base:host_device"],
+)
+
+frcnn_library(
+    name = "box_columns",
+    hdrs = ["cpu/box_columns.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//geometry:box",
+        "//geometry:tube",
+    ],
+)
+
+frcnn_library(
+    name = "iou_inl",
+    hdrs = ["cpu/iou-inl.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":box_columns",
+        "//geometry:tube",
+        "//third_party:highway",
+    ],
+)
+
+frcnn_library(
+    name = "smallest",
+    hdrs = ["cpu/smallest.h"],
+    visibility = ["//visibility:private"],
+)
+
+frcnn_test(
+    name = "match_test",
+    deps = [
+        ":balanced_sample",
+        ":box_targets",
+        ":box_testing",
+        ":match",
+        ":simd_testing",
+        "//base:testing",
+        "//geometry:tube",
+    ],
+)
+
+frcnn_test(
+    name = "nms_test",
+    deps = [
+        ":box_testing",
+        ":detections",
+        ":nms",
+        ":rows",
+        ":simd_testing",
+        ":top_k",
+        "//base:testing",
+        "//geometry:tube",
+        "//tensor:testing",
+    ],
+)
+
+frcnn_test(
+    name = "resize_test",
+    deps = [
+        ":resize",
+        "//base:random",
+        "//base:testing",
+        "//tensor:testing",
+    ],
+)
+
+frcnn_test(
+    name = "roi_align_test",
+    deps = [
+        ":box_testing",
+        ":roi_align",
+        ":simd_testing",
+        "//base:parallel",
+        "//base:testing",
+        "//tensor:testing",
     ],
 )

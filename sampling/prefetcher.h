@@ -23,13 +23,12 @@
 namespace frcnn {
 
 struct PrefetchOptions {
-  // Both are at least 1.
+  // Less than 1 counts as 1, for both.
   int threads = 1;
   // The most batches that are loading or waiting.
   int capacity = 2;
 };
 
-// Destruction waits only for the loads that have begun.
 class Prefetcher {
  public:
   using LoadFunction = std::function<absl::StatusOr<Minibatch>(int64_t index)>;
@@ -38,6 +37,9 @@ class Prefetcher {
   // at once if there are several.
   Prefetcher(LoadFunction load, int64_t begin, int64_t end,
              const PrefetchOptions& options = {});
+
+  // Waits only for the loads that have begun.
+  ~Prefetcher();
 
   // Waits for the next index's batch or error; an exception from `load` becomes
   // an error too. OutOfRange after the last. For one caller at a time.

@@ -1,0 +1,61 @@
+#include "frcnn/ops/balanced_sample.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "frcnn/base/parallel.h"
+#include "frcnn/base/status.h"
+#include "frcnn/ops/cpu/smallest.h"
+
+namespace frcnn {
+namespace {
+
+// Writes up to `quota` indices of the wanted kind to `out`; returns their end.
+int32_t* Draw(std::span<const int32_t> labels, bool positive, int64_t quota,
+              RandomKey key, int32_t* out) {
+  Smallest<std::pair<uint64_t, int32_t>> drawn(quota);
+  for (int32_t i = 0; i < std::ssize(labels); ++i) {
+    if (positive ? labels[i] > 0 : labels[i] == 0)
+      drawn.Offer({key.Bits(i), i});
+  }
+  int32_t* end = out;
+  for (const auto& [priority, index] : std::move(drawn).Take()) *end++ = index;
+  std::sort(out, end);
+  return end;
+}
+
+}  // namespace
+
+absl::StatusOr<Selection> BalancedSample(const Tensor& labels, int size,
+                                         double positive_fraction,
+                                         const Tensor& random_keys,
+                                         Purpose purpose) {
+  FRCNN_RETURN_IF_ERROR(
+      RequireShape(labels, "labels", {kAnyLength, kAnyLength}, DType::kInt32));
+  const int64_t images = labels.dim(0);
+  FRCNN_RETURN_IF_ERROR(
+      RequireShape(random_keys, "random_keys", {images}, DType::kUInt64));
+  FRCNN_REQUIRE(size > 0, "the number of samples must be positive, not ", size);
+  FRCNN_REQUIRE(positive_fraction >= 0 && positive_fraction <= 1,
+                "the fraction of positive samples must be from 0 to 1, not ",
+                positive_fraction);
+
+  Selection sample{Tensor::Full<int32_t>({images, size}, -1),
+                   Tensor::Empty({images}, DType::kInt32)};
+  ParallelFor(images, [&](int64_t n) {
+    const RandomKey key =
+        RandomKey(random_keys.data<uint64_t>()[n]).Fork(purpose);
+    const std::span<const int32_t> row = labels[n].values<int32_t>();
+    int32_t* const begin = sample.indices[n].data<int32_t>();
+    int32_t* end =
+        Draw(row, /*positive=*/true,
+             static_cast<int64_t>(size * positive_fraction), key, begin);
+    end = Draw(row, /*positive=*/false, size - (end - begin), key, end);
+    sample.counts.data<int32_t>()[n] = end - begin;
+  });
+  return sample;
+}
+
+}  // namespace frcnn
