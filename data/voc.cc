@@ -130,10 +130,10 @@ roidb::Box ToContinuous(const roidb::Box& box, int origin) {
 }
 
 std::wstring FoldCase(const std::string& name) {
-  static const locale_t kUnicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   std::wstring folded = pugi::as_wide(name);
   for (wchar_t& letter : folded)
-    letter = kUnicode ? towlower_l(letter, kUnicode) : std::towlower(letter);
+    letter = unicode ? towlower_l(letter, unicode) : std::towlower(letter);
   return folded;
 }
 
