@@ -1,0 +1,134 @@
+#include "frcnn/models/conv_layer.h"
+
+#include <cmath>
+#include <utility>
+
+#include "frcnn/base/status.h"
+#include "frcnn/ops/nn/elementwise.h"
+
+namespace frcnn {
+
+namespace {
+
+absl::Status SendToInput(const Tensor& gradient, const Filter& filter,
+                         const Variable& input) {
+  Tensor sum = input.gradient->Take();
+  if (sum.defined()) sum = sum.Reshaped(input.value.shape());
+  FRCNN_ASSIGN_OR_RETURN(
+      sum,
+      ConvolveBackwardData(gradient, filter, input.value.shape(),
+                           {.accumulator = sum,
+                            .gate = input.rectified ? input.value : Tensor()}));
+  input.gradient->Restore(sum, input.rectified);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+ConvLayer::ConvLayer(Parameters& parameters, const ConvSpec& spec)
+    : stride_(spec.stride) {
+  double fan_in = 1;
+  for (size_t axis = 1; axis < spec.shape.size(); ++axis)
+    fan_in *= spec.shape[axis];
+  weight_ = parameters.Declare({.name = spec.name + ".weight",
+                                .shape = spec.shape,
+                                .init = {.deviation = spec.deviation.value_or(
+                                             std::sqrt(spec.gain / fan_in))},
+                                .trained = spec.trained,
+                                .flat_in_files = spec.flat_in_files,
+                                .rows_per_class = spec.rows_per_class});
+  if (!spec.norm) {
+    bias_ = parameters.Declare({.name = spec.name + ".bias",
+                                .shape = {spec.shape[0]},
+                                .trained = spec.trained,
+                                .rows_per_class = spec.rows_per_class});
+    return;
+  }
+  const FrozenNormSpec& norm = *spec.norm;
+  const auto declare = [&](const char* suffix, float value) {
+    return parameters.Declare({.name = norm.name + suffix,
+                               .shape = {spec.shape[0]},
+                               .init = {.mean = value},
+                               .trained = false});
+  };
+  norm_weight_ = declare(".weight", norm.initial_weight);
+  bias_ = declare(".bias", 0);
+  norm_mean_ = declare(".running_mean", 0);
+  norm_variance_ = declare(".running_var", 1);
+  norm_epsilon_ = norm.epsilon;
+}
+
+absl::StatusOr<Variable> ConvLayer::Forward(const Variable& input, Tape* tape,
+                                            const Fused& fused) const {
+  FRCNN_ASSIGN_OR_RETURN(const Volume kernel,
+                         VolumeOf(weight_->value, weight_->spec.name));
+  return Apply(input, input.value.shape(),
+               {.weight = weight_->value,
+                .stride = {1, stride_, stride_},
+                .padding = {kernel.extent.t / 2, kernel.extent.h / 2,
+                            kernel.extent.w / 2}},
+               tape, fused);
+}
+
+absl::StatusOr<Variable> ConvLayer::ForwardWindows(const Variable& windows,
+                                                   Tape* tape,
+                                                   const Fused& fused) const {
+  FRCNN_ASSIGN_OR_RETURN(const Volume kernel,
+                         VolumeOf(weight_->value, weight_->spec.name));
+  const int64_t length = kernel.extent.size() * kernel.channels;
+  FRCNN_REQUIRE(windows.value.rank() >= 2 &&
+                    windows.value.size() == windows.value.dim(0) * length,
+                weight_->spec.name, " does not fit windows of ",
+                ToString(windows.value.shape()));
+  return Apply(windows, {windows.value.dim(0), length},
+               {.weight = weight_->value.Reshaped({kernel.count, length})},
+               tape, fused);
+}
+
+absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
+                                          const Shape& input_shape,
+                                          Filter filter, Tape* tape,
+                                          const Fused& fused) const {
+  Variable x = {input.value.Reshaped(input_shape), input.gradient,
+                input.rectified};
+  ConvEpilogue epilogue = {
+      .bias = bias_->value,
+      .addend = fused.addend ? fused.addend->value : Tensor(),
+      .relu = fused.relu};
+  if (norm_weight_) {
+    FRCNN_ASSIGN_OR_RETURN(
+        const Affine folded,
+        FoldBatchNorm(norm_weight_->value, bias_->value, norm_mean_->value,
+                      norm_variance_->value, norm_epsilon_));
+    filter.scale = folded.scale;
+    epilogue.bias = folded.shift;
+  }
+  Variable output = {.rectified = fused.relu};
+  FRCNN_ASSIGN_OR_RETURN(output.value, Convolve(x.value, filter, epilogue));
+
+  std::shared_ptr<Gradient> addend =
+      fused.addend ? fused.addend->gradient : nullptr;
+  if (!tape || !(weight_->spec.trained || x.gradient || addend)) return output;
+  tape->Record(
+      output,
+      [weight = weight_, bias = bias_, filter = std::move(filter),
+       x = std::move(x),
+       addend = std::move(addend)](const Tensor& gradient) -> absl::Status {
+        if (weight->spec.trained) {
+          FRCNN_ASSIGN_OR_RETURN(
+              const Tensor term,
+              ConvolveBackwardWeights(gradient, filter, x.value));
+          FRCNN_RETURN_IF_ERROR(weight->gradient.Add(term));
+        }
+        if (bias->spec.trained) {
+          FRCNN_ASSIGN_OR_RETURN(const Tensor term, SumPerChannel(gradient));
+          FRCNN_RETURN_IF_ERROR(bias->gradient.Add(term));
+        }
+        if (x.gradient) FRCNN_RETURN_IF_ERROR(SendToInput(gradient, filter, x));
+        // Last, because it gives the tensor away.
+        return addend ? addend->Add(gradient) : absl::OkStatus();
+      });
+  return output;
+}
+
+}  // namespace frcnn

@@ -1,0 +1,102 @@
+#include "frcnn/models/functions.h"
+
+#include <memory>
+#include <vector>
+
+#include "frcnn/base/status.h"
+#include "frcnn/ops/nn/gather.h"
+#include "frcnn/ops/nn/upsample.h"
+
+namespace frcnn {
+
+namespace {
+
+std::vector<Tensor> Values(std::span<const Variable> variables) {
+  std::vector<Tensor> values;
+  for (const Variable& variable : variables) values.push_back(variable.value);
+  return values;
+}
+
+// Records backward(gradient, the inputs' gradients), which adds to the latter.
+template <typename Backward>
+Variable Recorded(Tensor value, std::span<const Variable> inputs, Tape* tape,
+                  Backward backward) {
+  Variable output = {std::move(value)};
+  bool tracked = false;
+  std::vector<std::shared_ptr<Gradient>> gradients;
+  for (const Variable& input : inputs) {
+    tracked |= input.gradient != nullptr;
+    // What an untracked input is sent is thrown away.
+    gradients.push_back(input.gradient
+                            ? input.gradient
+                            : std::make_shared<Gradient>(input.value.shape()));
+  }
+  if (!tape || !tracked) return output;
+  tape->Record(output,
+               [gradients = std::move(gradients),
+                backward = std::move(backward)](const Tensor& gradient) {
+                 std::vector<Tensor> sums;
+                 sums.reserve(gradients.size());
+                 for (const auto& input : gradients)
+                   sums.push_back(input->Accumulator());
+                 return backward(gradient, sums);
+               });
+  return output;
+}
+
+using Sums = std::span<const Tensor>;
+
+}  // namespace
+
+absl::StatusOr<Variable> MaxPool(const Variable& input,
+                                 const PoolWindow& window, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, MaxPool(input.value, window));
+  return Recorded(std::move(value), {&input, 1}, tape,
+                  [window, x = input.value](const Tensor& gradient, Sums sums) {
+                    return MaxPoolBackward(gradient, x, window, sums[0]);
+                  });
+}
+
+absl::StatusOr<Variable> Upsample(const Variable& input, int64_t height,
+                                  int64_t width, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, Upsample(input.value, height, width));
+  return Recorded(std::move(value), {&input, 1}, tape,
+                  [](const Tensor& gradient, Sums sums) {
+                    return UpsampleBackward(gradient, sums[0]);
+                  });
+}
+
+absl::StatusOr<Variable> RoiAlign(std::span<const Variable> levels,
+                                  const BoxSets& rois,
+                                  const RoiAlignOptions& options, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, RoiAlign(Values(levels), rois, options));
+  return Recorded(std::move(value), levels, tape,
+                  [rois, options](const Tensor& gradient, Sums sums) {
+                    return RoiAlignBackward(gradient, rois, options, sums);
+                  });
+}
+
+absl::StatusOr<std::pair<Variable, Tensor>> GatherPatches(
+    std::span<const Variable> levels, const Tensor& anchors,
+    int64_t per_position, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(const AnchorPatches found,
+                         GatherPatches(Values(levels), anchors, per_position));
+  const auto backward = [anchors, per_position](const Tensor& gradient,
+                                                Sums sums) {
+    return GatherPatchesBackward(gradient, anchors, per_position, sums);
+  };
+  return std::pair(Recorded(found.patches, levels, tape, backward),
+                   found.kinds);
+}
+
+absl::StatusOr<Variable> GatherGroup(const Variable& input,
+                                     const Tensor& groups, int64_t width,
+                                     Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, GatherGroup(input.value, groups, width));
+  return Recorded(std::move(value), {&input, 1}, tape,
+                  [groups](const Tensor& gradient, Sums sums) {
+                    return GatherGroupBackward(gradient, groups, sums[0]);
+                  });
+}
+
+}  // namespace frcnn

@@ -1,0 +1,37 @@
+// A model as one safetensors file. Tensors have torchvision's names and
+// layouts. The metadata has "format" ("frcnn"), "format_version", and "config":
+// the whole ModelConfig as text, with the classes and the preprocessing.
+
+#ifndef FRCNN_MODELS_MODEL_FILE_H_
+#define FRCNN_MODELS_MODEL_FILE_H_
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "frcnn/models/model.h"
+#include "frcnn/tensor/safetensors.h"
+
+namespace frcnn {
+
+TensorFile ToFile(const Model& model);
+
+// Whether `file` is one of ours, as opposed to bare weights.
+bool IsModelFile(const TensorFile& file);
+
+absl::StatusOr<ModelConfig> ConfigOf(const TensorFile& file);
+
+// Reads a model file or a checkpoint. `overrides` may change the settings that
+// no tensor depends on, such as sizes and thresholds.
+absl::StatusOr<Model> LoadModel(const std::filesystem::path& path,
+                                const ModelConfig& overrides = {});
+
+// Starts `model` from a pretrained classifier, which gives its body, or from a
+// model file, which gives everything. If that model has other classes, those
+// whose names match carry over. All else is drawn from `seed`. Any other
+// mismatch is an error.
+absl::Status InitializeFrom(const TensorFile& file, uint64_t seed,
+                            Model& model);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_MODELS_MODEL_FILE_H_

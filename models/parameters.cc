@@ -1,0 +1,90 @@
+#include "frcnn/models/parameters.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <vector>
+
+#include "frcnn/base/parallel.h"
+#include "frcnn/base/random.h"
+#include "frcnn/base/status.h"
+
+namespace frcnn {
+
+namespace {
+
+template <typename T>
+std::vector<T> LastAxisSecond(std::vector<T> axes) {
+  if (axes.size() > 2)
+    std::rotate(axes.begin() + 1, axes.end() - 1, axes.end());
+  return axes;
+}
+
+std::vector<int> Axes(const Shape& shape) {
+  std::vector<int> axes(shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+}  // namespace
+
+Shape Parameter::FileShape() const {
+  if (!spec.flat_in_files) return LastAxisSecond(spec.shape);
+  return {spec.shape[0], std::reduce(spec.shape.begin() + 1, spec.shape.end(),
+                                     int64_t{1}, std::multiplies<>())};
+}
+
+Tensor Parameter::ToFileLayout(const Tensor& tensor) const {
+  return tensor.Permuted(LastAxisSecond(Axes(spec.shape)))
+      .Reshaped(FileShape());
+}
+
+absl::StatusOr<Tensor> Parameter::FromFileLayout(const TensorMap& tensors,
+                                                 std::string_view name) const {
+  const auto found = tensors.find(name);
+  FRCNN_REQUIRE(found != tensors.end(), "there is no tensor ", name);
+  const Tensor& tensor = found->second;
+  FRCNN_RETURN_IF_ERROR(RequireShape(tensor, name, FileShape()));
+  FRCNN_REQUIRE(std::ranges::all_of(tensor.values<float>(),
+                                    [](float x) { return std::isfinite(x); }),
+                name, " has values that are not finite");
+  std::vector<int> axes = Axes(spec.shape);
+  if (axes.size() > 2)
+    std::rotate(axes.begin() + 1, axes.begin() + 2, axes.end());
+  return tensor.Reshaped(LastAxisSecond(spec.shape)).Permuted(axes);
+}
+
+void Parameters::Initialize(uint64_t seed) {
+  for (Parameter& parameter : parameters_) {
+    if (parameter.value.defined()) continue;
+    RandomKey key = RandomKey(seed).Fork(Purpose::kWeights);
+    for (const unsigned char letter : parameter.spec.name)
+      key = key.Fork(letter);
+    parameter.value = Tensor::Empty(parameter.spec.shape);
+    float* values = parameter.value.data<float>();
+    const Init init = parameter.spec.init;
+    ParallelForRanges(
+        parameter.value.size(), 1 << 14, [&](int64_t begin, int64_t end) {
+          for (int64_t i = begin; i < end; ++i)
+            values[i] = init.mean + init.deviation * key.Normal(i);
+        });
+  }
+}
+
+absl::Status Parameters::Load(const TensorMap& tensors) {
+  for (Parameter& parameter : parameters_) {
+    FRCNN_ASSIGN_OR_RETURN(parameter.value, parameter.FromFileLayout(
+                                                tensors, parameter.spec.name));
+  }
+  return absl::OkStatus();
+}
+
+TensorMap Parameters::Save() const {
+  TensorMap tensors;
+  for (const Parameter& parameter : parameters_)
+    tensors[parameter.spec.name] = parameter.ToFileLayout(parameter.value);
+  return tensors;
+}
+
+}  // namespace frcnn

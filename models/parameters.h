@@ -1,0 +1,85 @@
+// A model's named tensors. Layers declare them; values come afterwards, from a
+// file or a seed, so that declaring a model allocates next to nothing.
+
+#ifndef FRCNN_MODELS_PARAMETERS_H_
+#define FRCNN_MODELS_PARAMETERS_H_
+
+#include <cstdint>
+#include <deque>
+#include <string>
+
+#include "absl/status/status.h"
+#include "frcnn/models/tape.h"
+#include "frcnn/tensor/safetensors.h"
+#include "frcnn/tensor/tensor.h"
+
+namespace frcnn {
+
+// A normal distribution.
+struct Init {
+  float mean = 0;
+  float deviation = 0;
+};
+
+struct ParameterSpec {
+  // torchvision's, where it has the layer.
+  std::string name;
+  // In memory, channels are last: [O, KH, KW, I].
+  Shape shape;
+  Init init;
+  bool trained = true;
+  // In files, the last axis comes second, as in PyTorch: [O, I, KH, KW]. This
+  // joins the axes after the first, too, as for a linear layer on a feature
+  // map.
+  bool flat_in_files = false;
+  // For a tensor whose first axis is the classes, from the background on: the
+  // rows of each. Otherwise 0.
+  int64_t rows_per_class = 0;
+};
+
+struct Parameter {
+  explicit Parameter(const ParameterSpec& declared)
+      : spec(declared), gradient(declared.shape) {}
+
+  // Converts a tensor like `value` to and from the layout of files.
+  Shape FileShape() const;
+  Tensor ToFileLayout(const Tensor& tensor) const;
+  // Reads `name` from `tensors`; an error if it is absent or of another shape.
+  absl::StatusOr<Tensor> FromFileLayout(const TensorMap& tensors,
+                                        std::string_view name) const;
+
+  ParameterSpec spec;
+  Tensor value;
+  Gradient gradient;
+};
+
+class Parameters {
+ public:
+  Parameters() = default;
+  Parameters(Parameters&&) = default;
+  Parameters& operator=(Parameters&&) = default;
+
+  // The pointer stays valid, also when this object is moved.
+  Parameter* Declare(const ParameterSpec& spec) {
+    return &parameters_.emplace_back(spec);
+  }
+
+  // Draws each value that is not yet set, from `seed` and its own name alone.
+  void Initialize(uint64_t seed);
+
+  // Sets every value from `tensors`, which may hold others too.
+  absl::Status Load(const TensorMap& tensors);
+  TensorMap Save() const;
+
+  auto begin() { return parameters_.begin(); }
+  auto end() { return parameters_.end(); }
+  auto begin() const { return parameters_.begin(); }
+  auto end() const { return parameters_.end(); }
+
+ private:
+  std::deque<Parameter> parameters_;
+};
+
+}  // namespace frcnn
+
+#endif  // FRCNN_MODELS_PARAMETERS_H_

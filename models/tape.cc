@@ -1,0 +1,52 @@
+#include "frcnn/models/tape.h"
+
+#include <utility>
+
+#include "frcnn/base/status.h"
+#include "frcnn/ops/nn/elementwise.h"
+
+namespace frcnn {
+
+absl::Status Gradient::Add(const Tensor& term) {
+  gated_ = false;
+  if (sum_.defined()) return AddInto(term.Reshaped(shape_), sum_);
+  sum_ = term.Reshaped(shape_);
+  return absl::OkStatus();
+}
+
+const Tensor& Gradient::Accumulator() {
+  gated_ = false;
+  if (!sum_.defined()) sum_ = Tensor::Zeros(shape_);
+  return sum_;
+}
+
+Tensor Gradient::Take() { return std::exchange(sum_, {}); }
+
+void Gradient::Restore(const Tensor& sum, bool gated) {
+  sum_ = sum.Reshaped(shape_);
+  gated_ = gated;
+}
+
+void Tape::Record(Variable& output,
+                  absl::AnyInvocable<absl::Status(const Tensor&)> step) {
+  output.gradient = std::make_shared<Gradient>(output.value.shape());
+  steps_.push_back({output.gradient, output.rectified ? output.value : Tensor(),
+                    std::move(step)});
+}
+
+absl::Status Tape::Backward() {
+  while (!steps_.empty()) {
+    Step step = std::move(steps_.back());
+    steps_.pop_back();
+    const Tensor gradient = step.gradient->Take();
+    if (!gradient.defined()) continue;
+    if (step.gate.defined() && !step.gradient->gated()) {
+      FRCNN_RETURN_IF_ERROR(ReluBackward(step.gate, gradient));
+    }
+    step.gate = {};
+    FRCNN_RETURN_IF_ERROR(step.run(gradient));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace frcnn

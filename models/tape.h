@@ -1,0 +1,82 @@
+// Reverse-mode differentiation. A layer that is given a tape records a step
+// that carries its output's gradient back to its inputs and parameters:
+//
+//   Variable y = {Twice(x.value)};
+//   if (tape && x.gradient) {
+//     tape->Record(y, [to = x.gradient](const Tensor& gradient) {
+//       return to->Add(Twice(gradient));
+//     });
+//   }
+//
+// A step keeps only the tensors that it captures, and only until it has run.
+
+#ifndef FRCNN_MODELS_TAPE_H_
+#define FRCNN_MODELS_TAPE_H_
+
+#include <memory>
+#include <vector>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/status.h"
+#include "frcnn/tensor/tensor.h"
+
+namespace frcnn {
+
+// The sum of what a value's users have sent back so far.
+class Gradient {
+ public:
+  explicit Gradient(Shape shape) : shape_(std::move(shape)) {}
+
+  // May keep `term`, and later add to it in place. `term` has as many elements
+  // as the value, in any shape.
+  absl::Status Add(const Tensor& term);
+
+  // The sum, for the caller to add to in place.
+  const Tensor& Accumulator();
+
+  // Hands over the sum, which is undefined if nothing was added.
+  Tensor Take();
+
+  // Returns a taken sum. `gated` says that it is zero wherever the value is not
+  // positive, which spares a ReLU that made the value a pass over memory.
+  void Restore(const Tensor& sum, bool gated);
+  bool gated() const { return gated_; }
+
+ private:
+  Shape shape_;
+  Tensor sum_;
+  bool gated_ = false;
+};
+
+struct Variable {
+  Tensor value;
+  // Null if no trained parameter lies behind the value.
+  std::shared_ptr<Gradient> gradient;
+  // Whether the value came straight from a ReLU.
+  bool rectified = false;
+};
+
+class Tape {
+ public:
+  // Gives `output` a gradient. Unless nothing is added to it, Backward carries
+  // the sum through the ReLU of a rectified output, and passes it to `step`.
+  void Record(Variable& output,
+              absl::AnyInvocable<absl::Status(const Tensor&)> step);
+
+  // Runs the steps, last first, and empties the tape.
+  absl::Status Backward();
+
+ private:
+  struct Step {
+    std::shared_ptr<Gradient> gradient;
+    // The output, if it is rectified.
+    Tensor gate;
+    absl::AnyInvocable<absl::Status(const Tensor&)> run;
+  };
+
+  std::vector<Step> steps_;
+};
+
+}  // namespace frcnn
+
+#endif  // FRCNN_MODELS_TAPE_H_

@@ -1,0 +1,248 @@
+load("//tools:cc.bzl", "frcnn_binary", "frcnn_library", "frcnn_test")
+load("//tools:proto.bzl", "frcnn_proto")
+
+package(default_visibility = ["//visibility:public"])
+
+frcnn_binary(
+    name = "train",
+    srcs = ["train.cc"],
+    deps = [
+        ":command",
+        ":data_flags",
+        ":train_job",
+        "//base:file",
+        "//base:status",
+        "//models:config_text",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_binary(
+    name = "eval",
+    srcs = ["eval.cc"],
+    deps = [
+        ":command",
+        ":data_flags",
+        ":evaluate",
+        "//base:file",
+        "//base:status",
+        "//data:coco_results",
+        "//data:dataset",
+        "//models:model_file",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_binary(
+    name = "detect",
+    srcs = ["detect.cc"],
+    deps = [
+        ":command",
+        ":detect_job",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_proto(
+    name = "train_proto",
+    src = "train.proto",
+    deps = ["//models:model_proto"],
+)
+
+frcnn_library(
+    name = "accumulate",
+    srcs = ["accumulate.cc"],
+    hdrs = ["accumulate.h"],
+    deps = [
+        "//base:status",
+        "//models:model",
+        "//models:objective",
+        "//ops/nn:elementwise",
+        "//sampling:minibatch",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "checkpoint",
+    srcs = ["checkpoint.cc"],
+    hdrs = ["checkpoint.h"],
+    deps = [
+        ":solver",
+        "//base:status",
+        "//models:model",
+        "//models:model_file",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "command",
+    srcs = ["command.cc"],
+    hdrs = ["command.h"],
+    deps = [
+        ":progress",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "data_flags",
+    srcs = ["data_flags.cc"],
+    hdrs = ["data_flags.h"],
+    deps = [
+        "//base:status",
+        "//data:read_options",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "detect_job",
+    srcs = ["detect_job.cc"],
+    hdrs = ["detect_job.h"],
+    deps = [
+        ":evaluate",
+        ":progress",
+        "//base:file",
+        "//base:status",
+        "//data:draw",
+        "//data:image",
+        "//models:model_file",
+        "//sampling:prefetcher",
+        "//sampling:preprocessor",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)
+
+frcnn_library(
+    name = "evaluate",
+    srcs = ["evaluate.cc"],
+    hdrs = ["evaluate.h"],
+    deps = [
+        "//base:parallel",
+        "//base:status",
+        "//data:records",
+        "//data:roidb_proto",
+        "//eval:report",
+        "//models:fit_to_data",
+        "//models:model",
+        "//sampling:loader",
+        "//sampling:prefetcher",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "hub",
+    srcs = ["hub.cc"],
+    hdrs = ["hub.h"],
+    deps = [
+        "//base:file",
+        "//base:status",
+        "//tensor:safetensors",
+        "//third_party:absl",
+        "//third_party:curl",
+    ],
+)
+
+frcnn_library(
+    name = "progress",
+    srcs = ["progress.cc"],
+    hdrs = ["progress.h"],
+    deps = ["//third_party:absl"],
+)
+
+frcnn_library(
+    name = "recipe",
+    srcs = ["recipe.cc"],
+    hdrs = ["recipe.h"],
+    deps = [
+        ":train_proto",
+        "//base:parallel",
+        "//base:status",
+        "//data:dataset",
+        "//data:records",
+        "//models:config_text",
+        "//models:fit_to_data",
+        "//models:presets",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "run_folder",
+    srcs = ["run_folder.cc"],
+    hdrs = ["run_folder.h"],
+    deps = [
+        ":train_proto",
+        "//base:file",
+        "//base:status",
+        "//models:config_text",
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+frcnn_library(
+    name = "solver",
+    srcs = ["solver.cc"],
+    hdrs = ["solver.h"],
+    deps = [
+        ":train_proto",
+        "//base:status",
+        "//models:objective",
+        "//models:parameters",
+        "//ops/nn:update",
+        "//tensor:safetensors",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "train_job",
+    srcs = ["train_job.cc"],
+    hdrs = ["train_job.h"],
+    deps = [
+        ":hub",
+        ":progress",
+        ":recipe",
+        ":run_folder",
+        ":train_proto",
+        ":training",
+        "//base:parallel",
+        "//base:status",
+        "//data:dataset",
+        "//models:builder",
+        "//models:model_file",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "training",
+    srcs = ["training.cc"],
+    hdrs = ["training.h"],
+    deps = [
+        ":accumulate",
+        ":checkpoint",
+        ":evaluate",
+        ":run_folder",
+        ":solver",
+        ":train_proto",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//data:dataset",
+        "//eval:report",
+        "//models:model",
+        "//models:model_file",
+        "//sampling:loader",
+        "//sampling:prefetcher",
+        "//third_party:absl",
+    ],
+)

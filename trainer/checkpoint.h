@@ -1,0 +1,34 @@
+// A checkpoint is a model file with the solver's tensors and the run's
+// progress. Randomness and image order follow from the step, so nothing else is
+// needed.
+
+#ifndef FRCNN_TRAINER_CHECKPOINT_H_
+#define FRCNN_TRAINER_CHECKPOINT_H_
+
+#include <cstdint>
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "frcnn/models/model.h"
+#include "frcnn/trainer/solver.h"
+
+namespace frcnn {
+
+struct RunProgress {
+  // Steps done.
+  int64_t step = 0;
+  // The best validation score so far.
+  double best_score = -2;
+};
+
+absl::Status WriteCheckpoint(const std::filesystem::path& path,
+                             const Model& model, const Solver& solver,
+                             const RunProgress& progress);
+
+// After an error, `model` and `solver` may be partly loaded.
+absl::StatusOr<RunProgress> ReadCheckpoint(const std::filesystem::path& path,
+                                           Model& model, Solver& solver);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_TRAINER_CHECKPOINT_H_

@@ -1,0 +1,111 @@
+#include "frcnn/trainer/command.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <map>
+#include <vector>
+
+#include "absl/flags/commandlineflag.h"
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/reflection.h"
+#include "absl/strings/str_format.h"
+#include "frcnn/base/parallel.h"
+#include "frcnn/base/status.h"
+
+ABSL_FLAG(int, threads, 0, "CPU threads (default: all cores)");
+ABSL_FLAG(std::string, device, "auto", "auto or cpu");
+
+namespace frcnn {
+
+namespace {
+
+void PrintHelp(std::string_view usage) {
+  std::map<std::string_view, std::string> flags;
+  for (const auto& [name, flag] : absl::GetAllFlags()) {
+    if (flag->Filename().find("trainer/") != std::string::npos)
+      flags[name] = flag->Help();
+  }
+  std::cout << usage << "\n\n";
+  for (const auto& [name, help] : flags)
+    std::cout << absl::StrFormat("  --%-17s %s\n", name, help);
+}
+
+// A container may see more cores than it is given time on, and threads that
+// wait for each other would then mostly wait.
+int UsableCores() {
+  int64_t quota = 0;
+  int64_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  return quota > 0 && period > 0
+             ? std::min<int64_t>(ThreadCount(), CeilDiv(quota, period))
+             : ThreadCount();
+}
+
+absl::Status ApplyCommonFlags() {
+  const std::string device = absl::GetFlag(FLAGS_device);
+  FRCNN_REQUIRE(device != "cuda",
+                "this build has no CUDA back end; use --device=cpu");
+  FRCNN_REQUIRE(device == "auto" || device == "cpu",
+                "--device must be auto, cpu or cuda, not ", device);
+  const int threads = absl::GetFlag(FLAGS_threads);
+  FRCNN_REQUIRE(threads >= 0 && threads <= 1024,
+                "--threads must be from 1 to 1024");
+  SetThreadCount(threads > 0 ? threads : UsableCores());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+int RunCommand(
+    int argc, char** argv, const Command& command,
+    absl::FunctionRef<absl::Status(std::span<const std::string>, ProgressLine&)>
+        run) {
+  if (std::any_of(argv + 1, argv + argc, [](std::string_view word) {
+        return word == "--help" || word == "-h";
+      })) {
+    PrintHelp(command.usage);
+    return EXIT_SUCCESS;
+  }
+  const auto work = [&]() -> absl::Status {
+    if (const char* caller = std::getenv("BUILD_WORKING_DIRECTORY"))
+      std::filesystem::current_path(caller);
+    const std::vector<char*> rest = absl::ParseCommandLine(argc, argv);
+    const std::vector<std::string> arguments(rest.begin() + 1, rest.end());
+    FRCNN_REQUIRE(command.takes_arguments || arguments.empty(),
+                  "unexpected argument '", arguments[0], "'; see --help");
+    FRCNN_RETURN_IF_ERROR(ApplyCommonFlags());
+    ProgressLine progress(std::cout, isatty(STDOUT_FILENO));
+    return run(arguments, progress);
+  };
+  absl::Status status;
+  try {
+    status = work();
+  } catch (const std::bad_alloc&) {
+    status = absl::ResourceExhaustedError("out of memory");
+  } catch (const std::filesystem::filesystem_error& error) {
+    status = absl::UnknownError(error.what());
+  }
+  if (status.ok()) return EXIT_SUCCESS;
+  std::cerr << (absl::IsCancelled(status) ? "" : "error: ") << status.message()
+            << '\n';
+  return EXIT_FAILURE;
+}
+
+absl::Status RequireNotAnInput(const std::string& output,
+                               std::span<const std::string> inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code error;
+    FRCNN_REQUIRE(!std::filesystem::equivalent(output, input, error),
+                  "writing ", output,
+                  " would replace an input; choose another name");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace frcnn

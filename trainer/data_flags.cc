@@ -1,0 +1,33 @@
+#include "frcnn/trainer/data_flags.h"
+
+#include <optional>
+
+#include "absl/flags/flag.h"
+#include "frcnn/base/status.h"
+
+ABSL_FLAG(
+    std::string, data, "",
+    "a VOC or COCO folder or annotation file (default: generated shapes)");
+ABSL_FLAG(std::string, split, "", "which of the set's splits to use");
+ABSL_FLAG(std::optional<int>, voc_origin, std::nullopt,
+          "0 or 1: what VOC boxes count from (default: detected)");
+ABSL_FLAG(std::string, class_case, "",
+          "merge or keep class names that differ only by case");
+
+namespace frcnn {
+
+absl::StatusOr<ReadOptions> ReadOptionsFromFlags() {
+  ReadOptions options = {.voc_origin = absl::GetFlag(FLAGS_voc_origin)};
+  const int origin = options.voc_origin.value_or(0);
+  FRCNN_REQUIRE(origin == 0 || origin == 1, "--voc_origin must be 0 or 1");
+  const std::string class_case = absl::GetFlag(FLAGS_class_case);
+  FRCNN_REQUIRE(
+      class_case.empty() || class_case == "merge" || class_case == "keep",
+      "--class_case must be merge or keep");
+  if (!class_case.empty())
+    options.class_case =
+        class_case == "merge" ? ClassCase::kMerge : ClassCase::kKeep;
+  return options;
+}
+
+}  // namespace frcnn

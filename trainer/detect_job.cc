@@ -1,0 +1,162 @@
+#include "frcnn/trainer/detect_job.h"
+
+#include <cmath>
+#include <set>
+
+#include "absl/strings/str_format.h"
+#include "frcnn/base/file.h"
+#include "frcnn/base/status.h"
+#include "frcnn/data/draw.h"
+#include "frcnn/data/image.h"
+#include "frcnn/models/model_file.h"
+#include "frcnn/sampling/prefetcher.h"
+#include "frcnn/sampling/preprocessor.h"
+#include "frcnn/trainer/evaluate.h"
+#include "nlohmann/json.hpp"
+
+namespace frcnn {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Picture {
+  fs::path source;
+  // Below the folder of drawings.
+  fs::path drawing;
+};
+
+absl::StatusOr<std::vector<Picture>> FindPictures(
+    const std::vector<std::string>& inputs) {
+  std::vector<Picture> pictures;
+  for (const fs::path input : inputs) {
+    std::error_code error;
+    FRCNN_REQUIRE(fs::exists(input, error), "there is no file or folder ",
+                  input.string());
+    if (!fs::is_directory(input, error)) {
+      pictures.push_back({input, input.filename()});
+      continue;
+    }
+    FRCNN_ASSIGN_OR_RETURN(const std::vector<fs::path> files,
+                           ListImages(input));
+    FRCNN_REQUIRE(!files.empty(), "there are no images in ", input.string());
+    for (const fs::path& file : files)
+      pictures.push_back({file, file.lexically_relative(input)});
+  }
+  return pictures;
+}
+
+// Gives each drawing a name of its own, and refuses one that is an input's.
+absl::Status NameDrawings(const fs::path& folder,
+                          std::vector<Picture>& pictures) {
+  std::error_code error;
+  std::set<fs::path> sources;
+  for (const Picture& picture : pictures)
+    sources.insert(fs::weakly_canonical(picture.source, error));
+  std::set<fs::path> taken;
+  for (Picture& picture : pictures) {
+    if (!HasImageExtension(picture.drawing)) picture.drawing += ".jpg";
+    const fs::path plain = picture.drawing;
+    for (int number = 2; !taken.insert(picture.drawing).second; ++number) {
+      picture.drawing.replace_filename(absl::StrCat(
+          plain.stem().string(), "-", number, plain.extension().string()));
+    }
+    FRCNN_REQUIRE(!sources.contains(
+                      fs::weakly_canonical(folder / picture.drawing, error)),
+                  "drawing would replace the input ",
+                  (folder / picture.drawing).string(),
+                  "; choose another --draw folder");
+  }
+  return absl::OkStatus();
+}
+
+std::string JsonEntry(const fs::path& file, const std::string& label,
+                      const roidb::Object& object) {
+  const auto round = [](double value, double scale) {
+    return std::round(value * scale) / scale;
+  };
+  const roidb::Box& box = object.box();
+  const nlohmann::ordered_json entry = {
+      {"file", file.string()},
+      {"label", label},
+      {"score", round(object.score(), 1e6)},
+      {"bbox",
+       {round(box.x1(), 1e3), round(box.y1(), 1e3),
+        round(box.x2() - box.x1(), 1e3), round(box.y2() - box.y1(), 1e3)}}};
+  return entry.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+absl::StatusOr<Model> LoadWithMinScore(const DetectJob& job) {
+  ModelConfig overrides;
+  overrides.mutable_box_head()->mutable_detections()->set_min_score(
+      job.min_score);
+  return LoadModel(job.model, overrides);
+}
+
+}  // namespace
+
+absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
+  FRCNN_REQUIRE(job.min_score >= 0 && job.min_score <= 1,
+                "--min_score must be from 0 to 1");
+  FRCNN_ASSIGN_OR_RETURN(std::vector<Picture> pictures,
+                         FindPictures(job.inputs));
+  if (!job.draw.empty())
+    FRCNN_RETURN_IF_ERROR(NameDrawings(job.draw, pictures));
+  FRCNN_ASSIGN_OR_RETURN(const Model model, LoadWithMinScore(job));
+  FRCNN_ASSIGN_OR_RETURN(const Preprocessor preprocessor,
+                         Preprocessor::Create(model.config().preprocess()));
+  const std::vector<std::string> classes(model.config().classes().begin(),
+                                         model.config().classes().end());
+
+  // Each is written by the thread that loads it, and read once it is delivered.
+  std::vector<Pixels> originals(pictures.size());
+  const auto load = [&](int64_t index) -> absl::StatusOr<Minibatch> {
+    FRCNN_ASSIGN_OR_RETURN(originals[index], ReadImage(pictures[index].source));
+    return preprocessor.Prepare({ViewOf(originals[index])});
+  };
+  Prefetcher batches(load, 0, std::ssize(pictures), PrefetchForThreads());
+
+  std::string json;
+  int64_t objects = 0;
+  int64_t unreadable = 0;
+  for (int64_t i = 0; i < std::ssize(pictures); ++i) {
+    const fs::path& file = pictures[i].source;
+    const absl::StatusOr<Minibatch> batch = batches.Next();
+    Pixels pixels = std::move(originals[i]);
+    if (!batch.ok()) {
+      progress.Print(absl::StrCat("Skipping ", batch.status().message()));
+      ++unreadable;
+      continue;
+    }
+    FRCNN_ASSIGN_OR_RETURN(const auto found, model.Detect(*batch));
+    for (const roidb::Object& object : found[0]) {
+      const std::string& label = classes[object.label() - 1];
+      const roidb::Box& box = object.box();
+      if (!job.json.empty()) {
+        absl::StrAppend(&json, objects > 0 ? ",\n" : "\n",
+                        JsonEntry(file, label, object));
+      } else if (job.draw.empty()) {
+        progress.Print(absl::StrFormat("%s  %s  %.3f  [%.1f, %.1f, %.1f, %.1f]",
+                                       file.string(), label, object.score(),
+                                       box.x1(), box.y1(), box.x2() - box.x1(),
+                                       box.y2() - box.y1()));
+      }
+      ++objects;
+    }
+    if (!job.draw.empty()) {
+      DrawObjects(found[0], classes, pixels);
+      FRCNN_RETURN_IF_ERROR(WriteImage(job.draw / pictures[i].drawing, pixels));
+    }
+    progress.Update("image", i + 1, std::ssize(pictures));
+  }
+  if (!job.json.empty() && unreadable < std::ssize(pictures))
+    FRCNN_RETURN_IF_ERROR(
+        WriteFile(job.json, absl::StrCat("[", json, "\n]\n")));
+  progress.Print(absl::StrCat("Found ", objects, " objects in ",
+                              std::ssize(pictures) - unreadable, " images."));
+  FRCNN_REQUIRE(unreadable == 0, unreadable, " of ", pictures.size(),
+                " images could not be read");
+  return absl::OkStatus();
+}
+
+}  // namespace frcnn

@@ -1,0 +1,81 @@
+#include <string>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/strings/strip.h"
+#include "frcnn/base/file.h"
+#include "frcnn/base/status.h"
+#include "frcnn/data/coco_results.h"
+#include "frcnn/data/dataset.h"
+#include "frcnn/models/model_file.h"
+#include "frcnn/trainer/command.h"
+#include "frcnn/trainer/data_flags.h"
+#include "frcnn/trainer/evaluate.h"
+
+ABSL_FLAG(std::string, model, "",
+          "a model file or checkpoint to run on the images");
+ABSL_FLAG(std::string, results, "",
+          "a COCO results file to score; needs no images");
+ABSL_FLAG(std::string, json, "", "writes all the scores here");
+ABSL_FLAG(std::string, save_results, "",
+          "writes the detections here, as COCO results");
+
+namespace frcnn {
+namespace {
+
+constexpr std::string_view kUsage =
+    R"(Scores detections by COCO's and Pascal VOC's rules.
+
+  eval --data=PATH [--split=NAME] --model=FILE
+  eval --data=PATH [--split=NAME] --results=FILE)";
+
+absl::StatusOr<std::vector<std::vector<roidb::Object>>> RunModel(
+    const std::string& path, const roidb::Roidb& roidb,
+    ProgressLine& progress) {
+  FRCNN_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
+  return DetectAll(model, roidb, [&](int64_t done) {
+    progress.Update("image", done, roidb.images_size());
+  });
+}
+
+absl::Status Run(std::span<const std::string> /*arguments*/,
+                 ProgressLine& progress) {
+  const std::string model = absl::GetFlag(FLAGS_model);
+  const std::string results = absl::GetFlag(FLAGS_results);
+  const std::string json = absl::GetFlag(FLAGS_json);
+  const std::string save_results = absl::GetFlag(FLAGS_save_results);
+  FRCNN_REQUIRE(model.empty() != results.empty(),
+                "give either --model or --results; see --help");
+  ScoringRequest request = {.data = absl::GetFlag(FLAGS_data),
+                            .split = absl::GetFlag(FLAGS_split),
+                            .need_images = !model.empty()};
+  FRCNN_RETURN_IF_ERROR(
+      RequireNotAnInput(json, {{model, results, request.data, save_results}}));
+  FRCNN_RETURN_IF_ERROR(
+      RequireNotAnInput(save_results, {{model, results, request.data}}));
+  FRCNN_ASSIGN_OR_RETURN(request.read, ReadOptionsFromFlags());
+  FRCNN_ASSIGN_OR_RETURN(const ScoringData data, LoadForScoring(request));
+  for (const std::string& note : data.notes) progress.Print(note);
+
+  FRCNN_ASSIGN_OR_RETURN(const auto detections,
+                         model.empty() ? ReadCocoResults(results, data.roidb)
+                                       : RunModel(model, data.roidb, progress));
+  FRCNN_ASSIGN_OR_RETURN(const Scores scores,
+                         ScoreWithDataCap(data.roidb, detections));
+  progress.Print(
+      absl::StrCat("\n", absl::StripSuffix(ScoresTable(scores), "\n")));
+  if (data.images_left_out > 0)
+    progress.Print(absl::StrCat("The scores leave out ", data.images_left_out,
+                                " unreadable images."));
+  if (!json.empty()) FRCNN_RETURN_IF_ERROR(WriteFile(json, ScoresJson(scores)));
+  return save_results.empty()
+             ? absl::OkStatus()
+             : WriteCocoResults(save_results, data.roidb, detections);
+}
+
+}  // namespace
+}  // namespace frcnn
+
+int main(int argc, char** argv) {
+  return frcnn::RunCommand(argc, argv, {.usage = frcnn::kUsage}, frcnn::Run);
+}

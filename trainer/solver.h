@@ -1,0 +1,50 @@
+#ifndef FRCNN_TRAINER_SOLVER_H_
+#define FRCNN_TRAINER_SOLVER_H_
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "frcnn/models/objective.h"
+#include "frcnn/models/parameters.h"
+#include "frcnn/tensor/safetensors.h"
+#include "frcnn/trainer/train.pb.h"
+
+namespace frcnn {
+
+// An error names the setting that is wrong.
+absl::Status CheckSolverConfig(const SolverConfig& config);
+
+// The rate of step `step`, from 0, in a run of `steps`.
+double LearningRate(const SolverConfig& config, int64_t step, int64_t steps);
+
+// Updates the trained parameters, which must outlive it, from their gradients.
+class Solver {
+ public:
+  Solver(SolverConfig config, Parameters& parameters);
+
+  // Takes step `step`, from 0, and clears the gradients. Returns their norm. If
+  // that is not finite, as also when a loss is not, nothing was changed.
+  absl::StatusOr<Tensor> Update(int64_t step, double rate,
+                                std::span<const LossTerm> losses);
+
+  // The running means, as "solver.<mean>.<parameter>" in the layout of files.
+  TensorMap Save() const;
+  absl::Status Load(const TensorMap& tensors);
+
+ private:
+  struct Trained {
+    Parameter* parameter;
+    std::vector<Tensor> means;
+  };
+
+  std::string NameOf(const Trained& trained, size_t mean) const;
+
+  SolverConfig config_;
+  std::vector<Trained> trained_;
+};
+
+}  // namespace frcnn
+
+#endif  // FRCNN_TRAINER_SOLVER_H_

@@ -1,0 +1,100 @@
+#include <atomic>
+#include <csignal>
+#include <optional>
+#include <string>
+
+#include "absl/flags/flag.h"
+#include "frcnn/base/file.h"
+#include "frcnn/base/status.h"
+#include "frcnn/models/config_text.h"
+#include "frcnn/trainer/command.h"
+#include "frcnn/trainer/data_flags.h"
+#include "frcnn/trainer/train_job.h"
+
+ABSL_FLAG(std::string, val, "",
+          "validation data (default: the set's own split, or a fifth)");
+ABSL_FLAG(std::string, val_split, "", "which split to validate on");
+ABSL_FLAG(std::string, out, "", "the run's folder (default: runs/NAME)");
+ABSL_FLAG(std::string, preset, "",
+          "faster_rcnn_lite (default), faster_rcnn_r50_fpn, ...");
+ABSL_FLAG(std::string, config, "",
+          "a file of protobuf text, merged over the preset");
+ABSL_FLAG(std::string, set, "", "protobuf text, merged over that");
+ABSL_FLAG(std::string, init, "",
+          "a model or body file, a Hugging Face name, or none");
+ABSL_FLAG(std::optional<int64_t>, steps, std::nullopt,
+          "updates; the schedule scales with them");
+ABSL_FLAG(std::optional<int32_t>, batch, std::nullopt, "images in each update");
+ABSL_FLAG(std::optional<double>, lr, std::nullopt, "the peak learning rate");
+ABSL_FLAG(std::optional<int32_t>, size, std::nullopt,
+          "the short side of resized images");
+ABSL_FLAG(std::optional<uint64_t>, seed, std::nullopt,
+          "of weights, order and sampling");
+ABSL_FLAG(int64_t, checkpoint_every, 0,
+          "steps between checkpoints (default: each minute)");
+
+namespace frcnn {
+namespace {
+
+constexpr std::string_view kUsage =
+    R"(Trains a detector, and scores it. The same command again resumes the run.
+
+  train                  a small model on generated shapes, offline
+  train --data=FOLDER    a pretrained body on your images
+
+Sizes, anchors and the schedule are chosen from the data.)";
+
+constinit std::atomic<bool> stop_requested = false;
+
+// The first signal saves and stops; a second ends the process at once.
+const std::atomic<bool>* WatchSignals() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { stop_requested = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM})
+    sigaction(signal, &action, nullptr);
+  return &stop_requested;
+}
+
+absl::StatusOr<TrainConfig> OverridesFromFlags() {
+  TrainConfig config;
+  if (const std::string path = absl::GetFlag(FLAGS_config); !path.empty()) {
+    FRCNN_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+    FRCNN_RETURN_IF_ERROR(WithContext(ParseText(text, config), path));
+  }
+  FRCNN_RETURN_IF_ERROR(
+      WithContext(OverrideWithText(absl::GetFlag(FLAGS_set), config), "--set"));
+  if (const std::string init = absl::GetFlag(FLAGS_init); !init.empty())
+    config.set_init(init);
+  if (const auto steps = absl::GetFlag(FLAGS_steps)) config.set_steps(*steps);
+  if (const auto batch = absl::GetFlag(FLAGS_batch)) config.set_batch(*batch);
+  if (const auto rate = absl::GetFlag(FLAGS_lr))
+    config.mutable_solver()->set_learning_rate(*rate);
+  if (const auto size = absl::GetFlag(FLAGS_size))
+    config.mutable_model()->mutable_preprocess()->set_short_side(*size);
+  if (const auto seed = absl::GetFlag(FLAGS_seed)) config.set_seed(*seed);
+  return config;
+}
+
+absl::Status Run(std::span<const std::string> /*arguments*/,
+                 ProgressLine& progress) {
+  TrainJob job = {.data = {.data = absl::GetFlag(FLAGS_data),
+                           .val = absl::GetFlag(FLAGS_val),
+                           .split = absl::GetFlag(FLAGS_split),
+                           .val_split = absl::GetFlag(FLAGS_val_split)},
+                  .preset = absl::GetFlag(FLAGS_preset),
+                  .out = absl::GetFlag(FLAGS_out),
+                  .checkpoint_every = absl::GetFlag(FLAGS_checkpoint_every),
+                  .hub = HubOptions::FromEnvironment(),
+                  .watch_for_stop = WatchSignals};
+  FRCNN_ASSIGN_OR_RETURN(job.data.read, ReadOptionsFromFlags());
+  FRCNN_ASSIGN_OR_RETURN(job.overrides, OverridesFromFlags());
+  return RunTrainJob(job, progress);
+}
+
+}  // namespace
+}  // namespace frcnn
+
+int main(int argc, char** argv) {
+  return frcnn::RunCommand(argc, argv, {.usage = frcnn::kUsage}, frcnn::Run);
+}

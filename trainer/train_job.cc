@@ -1,0 +1,182 @@
+#include "frcnn/trainer/train_job.h"
+
+#include <chrono>
+#include <cmath>
+#include <optional>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "frcnn/base/parallel.h"
+#include "frcnn/base/status.h"
+#include "frcnn/models/builder.h"
+#include "frcnn/models/model_file.h"
+#include "frcnn/trainer/recipe.h"
+#include "frcnn/trainer/run_folder.h"
+#include "frcnn/trainer/training.h"
+
+namespace frcnn {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsBuiltIn(const DatasetRequest& request) {
+  std::error_code error;
+  return request.data.empty() ||
+         (request.data == "shapes" && !fs::exists(request.data, error));
+}
+
+absl::StatusOr<Recipe> ChooseRecipe(const TrainJob& job) {
+  Recipe recipe = {.preset = job.preset, .overrides = job.overrides};
+  if (!recipe.preset.empty()) return recipe;
+  const std::string& init = job.overrides.init();
+  recipe.preset = IsBuiltIn(job.data) && (init.empty() || init == kNoInit)
+                      ? "faster_rcnn_tiny"
+                      : "faster_rcnn_lite";
+  std::error_code error;
+  if (init != kNoInit && fs::is_regular_file(init, error)) {
+    FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ReadSafetensors(init));
+    if (IsModelFile(file)) {
+      FRCNN_ASSIGN_OR_RETURN(recipe.model, ConfigOf(file));
+    }
+  }
+  return recipe;
+}
+
+absl::StatusOr<fs::path> ChooseFolder(const TrainJob& job,
+                                      const TrainConfig& config,
+                                      ProgressLine& progress) {
+  if (!job.out.empty()) return job.out;
+  std::error_code error;
+  const std::string name =
+      IsBuiltIn(job.data)
+          ? "shapes"
+          : fs::weakly_canonical(job.data.data, error).stem().string();
+  std::string first_reason;
+  for (int number = 1;; ++number) {
+    const fs::path path =
+        fs::path("runs") /
+        (number == 1 ? name : absl::StrCat(name, "-", number));
+    const absl::Status status = RunFolder::Inspect(path, config).status();
+    if (absl::IsAlreadyExists(status)) {
+      if (number == 1) first_reason = status.message();
+      continue;
+    }
+    FRCNN_RETURN_IF_ERROR(status);
+    if (number > 1)
+      progress.Print(absl::StrCat(first_reason, ", so this one uses ",
+                                  path.string(), "."));
+    return path;
+  }
+}
+
+absl::Status LoadInitialWeights(const TrainJob& job, const TrainConfig& config,
+                                ProgressLine& progress, Model& model) {
+  if (config.init() == kNoInit) return absl::OkStatus();
+  HubOptions hub = job.hub;
+  hub.on_progress = [&](int64_t bytes, int64_t total) {
+    progress.Update("downloading MiB", bytes >> 20, total >> 20);
+  };
+  FRCNN_ASSIGN_OR_RETURN(const TensorFile file,
+                         FetchWeights(config.init(), hub));
+  return WithContext(InitializeFrom(file, config.seed(), model),
+                     absl::StrCat(config.init(), " does not fit this model"));
+}
+
+// Shows a running mean of the loss, and each validation.
+class StepPrinter {
+ public:
+  StepPrinter(const TrainConfig& config, ProgressLine& progress)
+      : config_(config), progress_(progress) {}
+
+  void Show(const StepReport& report) {
+    const double weight = 1.0 / std::min(++count_, int64_t{50});
+    loss_ = std::lerp(loss_, report.loss, weight);
+    seconds_ = std::lerp(seconds_, report.seconds, weight);
+    step_ = report.step;
+    if (report.scores) {
+      progress_.Print(absl::StrFormat(
+          "step %d/%d  loss %.3f  validation AP %.3f  AP50 %.3f", step_,
+          config_.steps(), loss_, report.scores->bbox.ap,
+          report.scores->bbox.ap50));
+    } else {
+      progress_.Update(
+          "step", step_, config_.steps(),
+          absl::StrFormat("loss %.3f  lr %.2g  %.1f images/s", loss_,
+                          report.learning_rate, config_.batch() / seconds_));
+    }
+  }
+
+  void ShowValidation(int64_t done, int64_t total) {
+    if (count_ > 0)
+      progress_.Update("step", step_, config_.steps(),
+                       absl::StrCat("validating ", done, "/", total));
+  }
+
+ private:
+  const TrainConfig& config_;
+  ProgressLine& progress_;
+  int64_t count_ = 0;
+  int64_t step_ = 0;
+  double loss_ = 0;
+  double seconds_ = 0;
+};
+
+}  // namespace
+
+absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
+  const auto start = std::chrono::steady_clock::now();
+  FRCNN_ASSIGN_OR_RETURN(const Recipe recipe, ChooseRecipe(job));
+  FRCNN_ASSIGN_OR_RETURN(const TrainingData data, LoadForTraining(job.data));
+  FRCNN_ASSIGN_OR_RETURN(const TrainConfig config, ResolveConfig(recipe, data));
+  FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config.model()));
+  for (const std::string& note : data.notes) progress.Print(note);
+
+  FRCNN_ASSIGN_OR_RETURN(const fs::path out,
+                         ChooseFolder(job, config, progress));
+  const std::string final_model = out / RunFolder::kFinalModel;
+  const absl::StatusOr<RunFolder::State> state =
+      RunFolder::Inspect(out, config);
+  FRCNN_REQUIRE(state.ok(), state.status().message(), ". Choose another --out");
+  if (*state == RunFolder::State::kFinished) {
+    progress.Print(
+        absl::StrCat("This run is finished. Its model is ", final_model));
+    return absl::OkStatus();
+  }
+  if (*state == RunFolder::State::kNew)
+    FRCNN_RETURN_IF_ERROR(LoadInitialWeights(job, config, progress, model));
+
+  progress.Print(absl::StrFormat(
+      "Training %s from %s: %d steps of %d images at size %d, on %d threads, "
+      "in %s",
+      recipe.model ? "the model" : recipe.preset,
+      config.init() == kNoInit ? "scratch" : config.init(), config.steps(),
+      config.batch(), config.model().preprocess().short_side(), ThreadCount(),
+      out.string()));
+  StepPrinter printer(config, progress);
+  const RunOptions options = {
+      .out = out,
+      .checkpoint_every = job.checkpoint_every,
+      .stop = job.watch_for_stop ? job.watch_for_stop() : nullptr,
+      .on_note = [&](std::string_view note) { progress.Print(note); },
+      .on_step = [&](const StepReport& report) { printer.Show(report); },
+      .on_validation =
+          [&](int64_t done) {
+            printer.ShowValidation(done, data.val.images_size());
+          }};
+  FRCNN_ASSIGN_OR_RETURN(const std::optional<Scores> scores,
+                         Train(config, data, options, model));
+  if (scores) progress.Print(absl::StrCat("\n", ScoresTable(*scores)));
+  if (scores && data.val_images_left_out > 0) {
+    progress.Print(absl::StrCat("The scores leave out ",
+                                data.val_images_left_out,
+                                " unreadable images."));
+  }
+  const std::chrono::duration<double> elapsed =
+      std::chrono::steady_clock::now() - start;
+  progress.Print(absl::StrCat("Done in ", FormatSeconds(elapsed.count()),
+                              ". The model is ", final_model));
+  return absl::OkStatus();
+}
+
+}  // namespace frcnn

@@ -1,0 +1,264 @@
+#include "frcnn/trainer/training.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <memory>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "frcnn/base/file.h"
+#include "frcnn/base/parallel.h"
+#include "frcnn/base/status.h"
+#include "frcnn/models/model_file.h"
+#include "frcnn/sampling/loader.h"
+#include "frcnn/sampling/prefetcher.h"
+#include "frcnn/trainer/accumulate.h"
+#include "frcnn/trainer/checkpoint.h"
+#include "frcnn/trainer/evaluate.h"
+#include "frcnn/trainer/run_folder.h"
+#include "frcnn/trainer/solver.h"
+
+namespace frcnn {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double SecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+std::string MetricsLine(const StepReport& report) {
+  std::string line =
+      absl::StrFormat(R"({"step": %d, "loss": %.7g)", report.step, report.loss);
+  const auto add = [&](std::string_view name, double value) {
+    absl::StrAppendFormat(&line, R"(, "%s": %.7g)", name, value);
+  };
+  for (const auto& [name, value] : report.terms) add(name, value);
+  add("lr", report.learning_rate);
+  add("gradient_norm", report.gradient_norm);
+  add("seconds", report.seconds);
+  if (report.scores) {
+    add("val_AP", report.scores->bbox.ap);
+    add("val_AP50", report.scores->bbox.ap50);
+  }
+  return line + "}";
+}
+
+absl::Status Diverged(const StepReport& report,
+                      std::span<const Minibatch> parts) {
+  const auto term = std::ranges::find_if(
+      report.terms, [](const auto& t) { return !std::isfinite(t.second); });
+  std::vector<std::string_view> images;
+  for (const Minibatch& part : parts) {
+    for (const ImageSource& source : part.sources)
+      images.push_back(source.name);
+  }
+  return absl::AbortedError(absl::StrFormat(
+      "training diverged at step %d: %s is not finite, at the learning rate "
+      "%.3g, on %s. That update was not made, and "
+      "the checkpoints are intact. Try a lower --lr",
+      report.step,
+      term == report.terms.end() ? "the gradient" : "the loss " + term->first,
+      report.learning_rate, absl::StrJoin(images, ", ")));
+}
+
+// Most settings are checked by the op that takes them, so run every op once, on
+// a corner of one image.
+absl::Status TrySettings(const Loader& loader, Model& model) {
+  FRCNN_ASSIGN_OR_RETURN(Minibatch batch, loader.Load(0, 0, 1));
+  constexpr int kSide = 64;
+  batch.images = Tensor::Zeros({1, kSide, kSide, 3});
+  batch.image_sizes = Tensor::Full<int32_t>({1, 2}, kSide);
+  Objective objective;
+  FRCNN_RETURN_IF_ERROR(model.AddLosses(batch, objective));
+  return model.Predict(batch).status();
+}
+
+class Run {
+ public:
+  Run(const TrainConfig& config, const TrainingData& data,
+      const RunOptions& options, Model& model, RunFolder& folder)
+      : config_(config),
+        data_(data),
+        options_(options),
+        model_(model),
+        folder_(folder),
+        solver_(config.solver(), model.parameters()) {}
+
+  absl::StatusOr<std::optional<Scores>> Finish(const Loader& loader) {
+    FRCNN_RETURN_IF_ERROR(Resume());
+    FRCNN_RETURN_IF_ERROR(folder_.StartMetrics(progress_.step));
+    const int64_t passes = CeilDiv(config_.batch(), config_.images_per_pass());
+    const auto load_part = [&](int64_t index) {
+      const int first = index % passes * config_.images_per_pass();
+      return loader.Load(
+          index / passes, first,
+          std::min(config_.images_per_pass(), config_.batch() - first));
+    };
+    PrefetchOptions prefetch = PrefetchForThreads();
+    prefetch.capacity += passes - 1;
+    Prefetcher parts(load_part, progress_.step * passes,
+                     config_.steps() * passes, prefetch);
+
+    std::optional<Scores> scores;
+    while (progress_.step < config_.steps()) {
+      FRCNN_ASSIGN_OR_RETURN(StepReport report, Step(parts, passes));
+      const bool last = progress_.step == config_.steps();
+      if (config_.validation().enabled() &&
+          (last || progress_.step % config_.validation().every() == 0)) {
+        FRCNN_ASSIGN_OR_RETURN(scores, Validate());
+        report.scores = scores;
+      }
+      FRCNN_RETURN_IF_ERROR(folder_.AppendMetrics(MetricsLine(report)));
+      options_.on_step(report);
+      const bool stopping = !last && options_.stop && *options_.stop;
+      if (stopping || last || CheckpointIsDue())
+        FRCNN_RETURN_IF_ERROR(SaveCheckpoint());
+      if (stopping) {
+        return absl::CancelledError(
+            absl::StrCat("stopped after step ", progress_.step,
+                         "; run the same command to go on"));
+      }
+    }
+    if (config_.validation().enabled()) {
+      if (!scores) {
+        FRCNN_ASSIGN_OR_RETURN(scores, Validate());
+      }
+      FRCNN_RETURN_IF_ERROR(
+          WriteFile(options_.out / RunFolder::kScores, ScoresJson(*scores)));
+    }
+    FRCNN_RETURN_IF_ERROR(WriteSafetensors(
+        options_.out / RunFolder::kFinalModel, ToFile(model_)));
+    return scores;
+  }
+
+ private:
+  absl::Status Resume() {
+    absl::Status failure;
+    for (const int64_t step : folder_.CheckpointSteps()) {
+      const absl::StatusOr<RunProgress> progress =
+          ReadCheckpoint(folder_.CheckpointPath(step), model_, solver_);
+      if (progress.ok()) {
+        progress_ = *progress;
+        options_.on_note(
+            absl::StrCat("Resuming after step ", progress_.step, "."));
+        return absl::OkStatus();
+      }
+      failure = progress.status();
+      options_.on_note(absl::StrCat("Skipping ", failure.message()));
+    }
+    return WithContext(
+        failure, "no checkpoint can be read (remove them to start again)");
+  }
+
+  absl::StatusOr<StepReport> Step(Prefetcher& prefetcher, int64_t passes) {
+    const Clock::time_point start = Clock::now();
+    std::vector<Minibatch> parts(passes);
+    for (Minibatch& part : parts) {
+      FRCNN_ASSIGN_OR_RETURN(part, prefetcher.Next());
+    }
+    StepReport report = {
+        .step = progress_.step + 1,
+        .learning_rate =
+            LearningRate(config_.solver(), progress_.step, config_.steps())};
+    FRCNN_ASSIGN_OR_RETURN(const std::vector<LossTerm> terms,
+                           AccumulateGradients(model_, parts));
+    FRCNN_ASSIGN_OR_RETURN(
+        const Tensor norm,
+        solver_.Update(progress_.step, report.learning_rate, terms));
+
+    // Only now does the host read a value.
+    for (const LossTerm& term : terms) {
+      report.loss +=
+          report.terms.emplace_back(term.name, *term.value.data<float>())
+              .second;
+    }
+    report.gradient_norm = *norm.data<float>();
+    if (!std::isfinite(report.gradient_norm)) return Diverged(report, parts);
+    ++progress_.step;
+    report.seconds = SecondsSince(start);
+    return report;
+  }
+
+  absl::StatusOr<Scores> Validate() {
+    FRCNN_ASSIGN_OR_RETURN(
+        const auto detections,
+        DetectAll(model_, data_.val, options_.on_validation));
+    FRCNN_ASSIGN_OR_RETURN(Scores scores,
+                           ScoreWithDataCap(data_.val, detections));
+    if (scores.bbox.ap >= progress_.best_score) {
+      progress_.best_score = scores.bbox.ap;
+      FRCNN_RETURN_IF_ERROR(WriteSafetensors(
+          options_.out / RunFolder::kBestModel, ToFile(model_)));
+    }
+    return scores;
+  }
+
+  bool CheckpointIsDue() const {
+    if (options_.checkpoint_every > 0)
+      return progress_.step % options_.checkpoint_every == 0;
+    return SecondsSince(last_save_) > std::max(60.0, 50 * save_seconds_);
+  }
+
+  absl::Status SaveCheckpoint() {
+    const Clock::time_point start = Clock::now();
+    FRCNN_RETURN_IF_ERROR(WriteCheckpoint(
+        folder_.CheckpointPath(progress_.step), model_, solver_, progress_));
+    folder_.RemoveOldCheckpoints(progress_.step);
+    save_seconds_ = SecondsSince(start);
+    last_save_ = Clock::now();
+    return absl::OkStatus();
+  }
+
+  const TrainConfig& config_;
+  const TrainingData& data_;
+  const RunOptions& options_;
+  Model& model_;
+  RunFolder& folder_;
+  Solver solver_;
+  RunProgress progress_;
+  Clock::time_point last_save_ = Clock::now();
+  double save_seconds_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<std::optional<Scores>> Train(const TrainConfig& config,
+                                            const TrainingData& data,
+                                            const RunOptions& options,
+                                            Model& model) try {
+  FRCNN_REQUIRE(config.steps() > 0 && config.steps() <= 1'000'000'000,
+                "steps must be from 1 to 1000000000");
+  FRCNN_REQUIRE(config.batch() > 0 && config.batch() <= 65536,
+                "batch must be from 1 to 65536");
+  FRCNN_REQUIRE(config.images_per_pass() > 0,
+                "images_per_pass must be positive");
+  FRCNN_REQUIRE(config.validation().every() > 0,
+                "validation.every must be positive");
+  FRCNN_REQUIRE(options.checkpoint_every >= 0,
+                "checkpoint_every must not be negative");
+  FRCNN_RETURN_IF_ERROR(CheckSolverConfig(config.solver()));
+  FRCNN_ASSIGN_OR_RETURN(
+      const Loader loader,
+      Loader::ForTraining(
+          data.train, model.config().preprocess(),
+          {.batch_size = config.batch(), .seed = config.seed()}));
+  model.parameters().Initialize(config.seed());
+  FRCNN_RETURN_IF_ERROR(TrySettings(loader, model));
+  FRCNN_ASSIGN_OR_RETURN(const std::unique_ptr<RunFolder> folder,
+                         RunFolder::Open(options.out, config));
+  if (folder->state() == RunFolder::State::kFinished) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("the run in ", options.out.string(), " is finished"));
+  }
+  return Run(config, data, options, model, *folder).Finish(loader);
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "out of memory with ", config.images_per_pass(),
+      " images a pass at size ", model.config().preprocess().short_side(),
+      "; lower --size, or --set='images_per_pass: 1'"));
+}
+
+}  // namespace frcnn

@@ -1,0 +1,71 @@
+// The training loop, for any Model.
+//
+//   FRCNN_ASSIGN_OR_RETURN(const TrainingData data, LoadForTraining({.data =
+//   "BCCD"})); FRCNN_ASSIGN_OR_RETURN(const TrainConfig config,
+//   ResolveConfig({.preset = "faster_rcnn_lite"}, data));
+//   FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config.model()));
+//   FRCNN_RETURN_IF_ERROR(Train(config, data, {.out = "run"}, model).status());
+
+#ifndef FRCNN_TRAINER_TRAINING_H_
+#define FRCNN_TRAINER_TRAINING_H_
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "frcnn/data/dataset.h"
+#include "frcnn/eval/report.h"
+#include "frcnn/models/model.h"
+#include "frcnn/trainer/train.pb.h"
+
+namespace frcnn {
+
+struct StepReport {
+  // From 1.
+  int64_t step = 0;
+  double loss = 0;
+  std::vector<std::pair<std::string, double>> terms;
+  double learning_rate = 0;
+  double gradient_norm = 0;
+  // With any wait for data, but without validating or saving.
+  double seconds = 0;
+  // If the model was validated after this step.
+  std::optional<Scores> scores;
+};
+
+// How a run is carried out. None of it changes the result.
+struct RunOptions {
+  std::filesystem::path out;
+  // Steps between checkpoints. 0: about a minute's worth, or more if saving is
+  // slow.
+  int64_t checkpoint_every = 0;
+  // Once this is true, the run saves a checkpoint and returns Cancelled.
+  const std::atomic<bool>* stop = nullptr;
+  std::function<void(std::string_view)> on_note = [](std::string_view) {};
+  std::function<void(const StepReport&)> on_step = [](const StepReport&) {};
+  std::function<void(int64_t images_done)> on_validation = nullptr;
+};
+
+// Trains `model` as `config`, from ResolveConfig, says, and returns its final
+// scores, unless validation is off. Parameters that have no value yet are drawn
+// from the seed. If `options.out` holds this run, it goes on from the newest
+// readable checkpoint; on the same machine and number of threads, to the same
+// bits.
+//
+// Settings are tried before anything is written. If a loss or gradient is not
+// finite, the run stops before that update.
+absl::StatusOr<std::optional<Scores>> Train(const TrainConfig& config,
+                                            const TrainingData& data,
+                                            const RunOptions& options,
+                                            Model& model);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_TRAINER_TRAINING_H_
