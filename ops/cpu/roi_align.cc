@@ -4,9 +4,12 @@
 #include "frcnn/ops/roi_align.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <ranges>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "frcnn/base/parallel.h"
@@ -89,45 +92,43 @@ HWY_INLINE void SpreadBin(Channels<kVectors> channels, Taps rows, Taps columns,
   }
 }
 
-// Calls `step(channels, rows, columns, channel, bin)` to cover channels
-// [begin, end) of every bin.
+// Calls `step(channels, rows, columns, channel, bin)` to cover all channels
+// of the bins in row `y`.
 template <typename Step>
-HWY_INLINE void ForEachBin(const RoiTaps& taps, int64_t begin, int64_t end,
+HWY_INLINE void ForEachBin(const RoiTaps& taps, int y, int64_t depth,
                            const Step& step) {
   const int64_t lanes = hn::Lanes(Tag());
-  const int size = taps.rows.bins();
-  for (int y = 0; y < size; ++y) {
-    for (int x = 0; x < size; ++x) {
-      const Taps rows = taps.rows.Of(y);
-      const Taps columns = taps.columns.Of(x);
-      const int bin = y * size + x;
-      int64_t c = begin;
-      for (; c + 8 * lanes <= end; c += 8 * lanes)
-        step(Channels<8>(), rows, columns, c, bin);
-      for (; c + 2 * lanes <= end; c += 2 * lanes)
-        step(Channels<2>(), rows, columns, c, bin);
-      for (; c < end; c += lanes)
-        step(Channels<0>(std::min(lanes, end - c)), rows, columns, c, bin);
-    }
+  const int size = taps.columns.bins();
+  const Taps rows = taps.rows.Of(y);
+  for (int x = 0; x < size; ++x) {
+    const Taps columns = taps.columns.Of(x);
+    const int bin = y * size + x;
+    int64_t c = 0;
+    for (; c + 8 * lanes <= depth; c += 8 * lanes)
+      step(Channels<8>(), rows, columns, c, bin);
+    for (; c + 2 * lanes <= depth; c += 2 * lanes)
+      step(Channels<2>(), rows, columns, c, bin);
+    for (; c < depth; c += lanes)
+      step(Channels<0>(std::min(lanes, depth - c)), rows, columns, c, bin);
   }
 }
 
 void PoolRoi(const RoiTaps& taps, int64_t depth, float* bins) {
-  ForEachBin(
-      taps, 0, depth,
-      [&](auto channels, Taps rows, Taps columns, int64_t c, int bin) HWY_ATTR {
-        PoolBin(channels, rows, columns, taps.map + c, bins + bin * depth + c);
-      });
+  const auto pool = [&](auto channels, Taps rows, Taps columns, int64_t c,
+                        int bin) HWY_ATTR {
+    PoolBin(channels, rows, columns, taps.map + c, bins + bin * depth + c);
+  };
+  for (int y = 0; y < taps.rows.bins(); ++y) ForEachBin(taps, y, depth, pool);
 }
 
-void SpreadRoi(const RoiTaps& taps, int64_t depth, int64_t begin, int64_t end,
-               const float* bins) {
-  ForEachBin(taps, begin, end,
-             [&](auto channels, Taps rows, Taps columns, int64_t c, int bin)
-                 HWY_ATTR {
-                   SpreadBin(channels, rows, columns, taps.map + c,
-                             bins + bin * depth + c);
-                 });
+void SpreadRoi(const RoiTaps& taps, int64_t depth, const float* bins) {
+  const auto spread = [&](auto channels, Taps rows, Taps columns, int64_t c,
+                          int bin) HWY_ATTR {
+    SpreadBin(channels, rows, columns, taps.map + c, bins + bin * depth + c);
+  };
+  for (int y = 0; y < taps.rows.bins(); ++y) {
+    if (!taps.rows.Of(y).empty()) ForEachBin(taps, y, depth, spread);
+  }
 }
 
 }  // namespace frcnn::HWY_NAMESPACE
@@ -142,8 +143,12 @@ HWY_EXPORT(SpreadRoi);
 namespace {
 
 constexpr int64_t kRoisPerTask = 16;
-// Threads of the backward pass share no cache line.
-constexpr int64_t kChannelsPerLine = 16;
+
+// Part `index` of a map that is cut into `count` bands of whole rows.
+struct Band {
+  int64_t index = 0;
+  int64_t count = 1;
+};
 
 // The checked arguments that both passes have.
 struct Pooling {
@@ -188,7 +193,27 @@ struct Pooling {
     return options.pyramid.Level(Area(rois.At(n, i)), std::ssize(levels));
   }
 
-  void FindTaps(int64_t n, int64_t i, int frame, RoiTaps& taps) const {
+  // Image n's regions, with neighbours together so that they share the cache.
+  std::vector<int64_t> ByPlace(int64_t n) const {
+    constexpr float kRowsPerSweep = 24;
+    std::vector<std::tuple<int, float, float, int64_t>> places(rois.Count(n));
+    for (int64_t i = 0; i < rois.Count(n); ++i) {
+      const int level = Level(n, i);
+      const Box& box = rois.At(n, i)[0];
+      const float y = (box.y1 + box.y2) / 2 / options.pyramid.Stride(level);
+      // Greater turns a NaN, which cannot be sorted, into 0.
+      places[i] = {level, Greater(0, std::floor(y / kRowsPerSweep)),
+                   Greater(0, box.x1 + box.x2), i};
+    }
+    std::ranges::sort(places);
+    std::vector<int64_t> order(places.size());
+    std::ranges::copy(std::views::elements<3>(places), order.begin());
+    return order;
+  }
+
+  // Leaves out the taps that are not in `band`.
+  void FindTaps(int64_t n, int64_t i, int frame, Band band,
+                RoiTaps& taps) const {
     const int level = Level(n, i);
     const float stride = options.pyramid.Stride(level);
     const int64_t height = levels[level].dim(-3);
@@ -197,9 +222,10 @@ struct Pooling {
     taps.map = levels[level].data<float>() +
                (n * rois.frames + frame) * height * width * depth;
     taps.rows.Set(RoiAxis(box.y1, box.y2, stride, height, options),
-                  options.size, width * depth);
+                  options.size, width * depth, height * band.index / band.count,
+                  height * (band.index + 1) / band.count);
     taps.columns.Set(RoiAxis(box.x1, box.x2, stride, width, options),
-                     options.size, depth);
+                     options.size, depth, 0, width);
   }
 };
 
@@ -223,7 +249,7 @@ absl::StatusOr<Tensor> RoiAlign(std::span<const Tensor> levels,
             float* bins = pooled.data<float>() +
                           (row * view.frames + t) * pooling.PooledSize();
             if (i < view.Count(n)) {
-              pooling.FindTaps(n, i, t, taps);
+              pooling.FindTaps(n, i, t, Band(), taps);
               HWY_DYNAMIC_DISPATCH(PoolRoi)(taps, pooling.depth, bins);
             } else {
               std::fill_n(bins, pooling.PooledSize(), 0);
@@ -244,25 +270,21 @@ absl::Status RoiAlignBackward(const Tensor& gradient, const BoxSets& rois,
   if (gradient.size() == 0) return absl::OkStatus();
   const BoxView& view = pooling.rois;
 
-  // A task owns some channels of one frame's maps and takes the regions in a
-  // fixed order, so the sums do not depend on how the channels are split.
+  // A task owns a band of one frame's maps and takes the regions in a fixed
+  // order, so it needs no atomics and the sums do not depend on the cuts. Tasks
+  // that split the channels instead would contend for neighbouring cache lines.
   const int64_t maps = view.images * view.frames;
-  const int64_t wanted_slices = ThreadCount() / std::gcd(maps, ThreadCount());
-  const int64_t slice =
-      RoundUp(CeilDiv(pooling.depth, wanted_slices), kChannelsPerLine);
-  const int64_t slices = CeilDiv(pooling.depth, slice);
-  ParallelFor(maps * slices, [&](int64_t task) {
-    const int64_t n = task / slices / view.frames;
-    const int t = task / slices % view.frames;
-    const int64_t begin = task % slices * slice;
-    const int64_t end = std::min(begin + slice, pooling.depth);
+  const int64_t bands = ThreadCount() / std::gcd(maps, ThreadCount());
+  ParallelFor(maps * bands, [&](int64_t task) {
+    const int64_t n = task / bands / view.frames;
+    const int t = task / bands % view.frames;
     RoiTaps taps;
-    for (int64_t i = 0; i < view.Count(n); ++i) {
+    for (const int64_t i : pooling.ByPlace(n)) {
       const float* bins =
           gradient.data<float>() +
           ((n * view.capacity + i) * view.frames + t) * pooling.PooledSize();
-      pooling.FindTaps(n, i, t, taps);
-      HWY_DYNAMIC_DISPATCH(SpreadRoi)(taps, pooling.depth, begin, end, bins);
+      pooling.FindTaps(n, i, t, {task % bands, bands}, taps);
+      HWY_DYNAMIC_DISPATCH(SpreadRoi)(taps, pooling.depth, bins);
     }
   });
   return absl::OkStatus();

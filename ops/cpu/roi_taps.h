@@ -20,13 +20,15 @@ class AxisTaps {
     float weight;
   };
 
-  // `cell_stride` is the floats from one cell of this axis to the next.
-  void Set(const RoiAxis& axis, int bins, int64_t cell_stride) {
+  // `cell_stride` is the floats from one cell of this axis to the next. Only
+  // cells [begin, end) are kept.
+  void Set(const RoiAxis& axis, int bins, int64_t cell_stride, int64_t begin,
+           int64_t end) {
     taps_.clear();
     starts_.assign(1, 0);
     for (int bin = 0; bin < bins; ++bin) {
       axis.ForEachTap(bin, [&](int cell, float weight) {
-        Add(cell * cell_stride, weight);
+        if (cell >= begin && cell < end) Add(cell * cell_stride, weight);
       });
       starts_.push_back(std::ssize(taps_));
     }
