@@ -86,7 +86,8 @@ def main() -> None:
     difference = max(abs(ours - peer) for ours, peer in zip(our_figures, peer_figures, strict=True))
     print(f"pycocotools {peer_seconds:.2f} s, frcnn {our_seconds:.3f} s: {peer_seconds / our_seconds:.0f}x")
     print(f"AP {our_figures[0]:.6f}; the twelve figures differ by at most {difference:.1e}")
-    sys.exit(difference > 1e-9)
+    if difference > 1e-9:
+        sys.exit("The scorers disagree.")
 
 
 if __name__ == "__main__":

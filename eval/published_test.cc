@@ -96,10 +96,11 @@ TEST(PublishedTest, VocConstructedCase) {
   const fs::path folder = Folder() / "eval_voc/test_case_1";
   roidb::Roidb truth;
   truth.add_categories()->set_name("object");
-  for (const fs::path path : fs::directory_iterator(folder / "gts")) {
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(folder / "gts")) {
     roidb::Image& image = *truth.add_images();
-    image.mutable_id()->set_text(path.stem().string());
-    for (const roidb::Object& object : ReadRows(path, /*scored=*/false))
+    image.mutable_id()->set_text(entry.path().stem().string());
+    for (const roidb::Object& object : ReadRows(entry, /*scored=*/false))
       *image.add_objects() = object;
   }
   // The source gives 0.333333 for the first: it misses a recall of exactly 0.6.
