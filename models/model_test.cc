@@ -118,6 +118,8 @@ TEST(Tape, PassesAGradientCheckThroughSharedValues) {
                                      .norm = FrozenNormSpec{"norm", 0.5, 2}});
   const ConvLayer second(parameters, {.name = "second", .shape = {3, 1, 1, 3}});
   parameters.Initialize(1);
+  // A bias of 0 would put the sums of dead pixels on the ReLU's corner.
+  std::prev(parameters.end())->value = RandomTensor({3}, 4);
   const Tensor input = RandomTensor({1, 4, 4, 2}, 2);
   const Tensor weights = RandomTensor({1, 4, 4, 3}, 3);
   const auto forward = [&](Tape* tape) {

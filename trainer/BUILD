@@ -246,3 +246,52 @@ frcnn_library(
         "//third_party:absl",
     ],
 )
+
+frcnn_test(
+    name = "commands_test",
+    size = "medium",
+    data = [
+        ":detect",
+        ":eval",
+        ":train",
+    ],
+    # Its runs have two threads, which would wait for each other beside another test.
+    tags = ["cpu:2"],
+    deps = [
+        "//base:file",
+        "//base:testing",
+        "//data:image",
+        "//data:shapes",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)
+
+frcnn_test(
+    name = "hub_test",
+    deps = [
+        ":hub",
+        "//base:file",
+        "//base:testing",
+    ],
+)
+
+frcnn_test(
+    name = "training_test",
+    size = "medium",
+    deps = [
+        ":accumulate",
+        ":recipe",
+        ":run_folder",
+        ":solver",
+        ":training",
+        "//base:file",
+        "//base:parallel",
+        "//base:testing",
+        "//models:builder",
+        "//models:config_text",
+        "//sampling:loader",
+        "//tensor:allocator",
+        "//tensor:testing",
+    ],
+)
