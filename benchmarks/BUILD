@@ -5,10 +5,30 @@ frcnn_binary(
     testonly = True,
     srcs = ["conv_benchmark.cc"],
     deps = [
-        "//ops/nn:conv",
+        "//ops:conv",
         "//tensor:testing",
         "//third_party:absl",
         "//third_party:highway",
         "//third_party:onednn",
+    ],
+)
+
+frcnn_binary(
+    name = "ops_benchmark",
+    testonly = True,
+    srcs = ["ops_benchmark.cc"],
+    deps = [
+        "//anchors:anchor_grid",
+        "//anchors:anchor_targets",
+        "//anchors:proposals",
+        "//ops:box_testing",
+        "//ops:detections",
+        "//ops:match",
+        "//ops:nms",
+        "//ops:resize",
+        "//ops:roi_align",
+        "//tensor:testing",
+        "//third_party:absl",
+        "//third_party:benchmark",
     ],
 )

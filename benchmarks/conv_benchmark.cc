@@ -16,7 +16,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_format.h"
-#include "frcnn/ops/nn/conv.h"
+#include "frcnn/ops/conv.h"
 #include "frcnn/tensor/testing.h"
 #include "hwy/targets.h"
 #include "oneapi/dnnl/dnnl.hpp"
@@ -42,7 +42,7 @@ constexpr Layer kLayers[] = {
     {"res5 1x1", 2, 19, 25, 2048, 512, 1, 1},
     {"res5 3x3", 2, 19, 25, 512, 512, 3, 1},
     {"P2 3x3", 2, 152, 200, 256, 256, 3, 1},
-    {"fc6", 1024, 1, 1, 12544, 1024, 1, 1},
+    {"fc6", 2, 16, 32, 12544, 1024, 1, 1},
 };
 
 double Seconds(absl::FunctionRef<void()> work) {

@@ -73,8 +73,8 @@ frcnn_library(
         ":parameters",
         ":tape",
         "//base:status",
-        "//ops/nn:conv",
-        "//ops/nn:elementwise",
+        "//ops:conv",
+        "//ops:elementwise",
         "//third_party:absl",
     ],
 )
@@ -102,10 +102,10 @@ frcnn_library(
         ":tape",
         "//base:status",
         "//ops:box_sets",
+        "//ops:gather",
+        "//ops:max_pool",
         "//ops:roi_align",
-        "//ops/nn:gather",
-        "//ops/nn:max_pool",
-        "//ops/nn:upsample",
+        "//ops:upsample",
         "//third_party:absl",
     ],
 )
@@ -168,7 +168,7 @@ frcnn_library(
         ":tape",
         "//base:status",
         "//ops:box_targets",
-        "//ops/nn:loss",
+        "//ops:loss",
         "//third_party:absl",
     ],
 )
@@ -229,7 +229,7 @@ frcnn_library(
     hdrs = ["tape.h"],
     deps = [
         "//base:status",
-        "//ops/nn:elementwise",
+        "//ops:elementwise",
         "//tensor",
         "//third_party:absl",
     ],

@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "frcnn/models/parameters.h"
 #include "frcnn/models/tape.h"
-#include "frcnn/ops/nn/conv.h"
+#include "frcnn/ops/conv.h"
 
 namespace frcnn {
 

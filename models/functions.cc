@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "frcnn/base/status.h"
-#include "frcnn/ops/nn/gather.h"
-#include "frcnn/ops/nn/upsample.h"
+#include "frcnn/ops/gather.h"
+#include "frcnn/ops/upsample.h"
 
 namespace frcnn {
 

@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "frcnn/models/tape.h"
 #include "frcnn/ops/box_sets.h"
-#include "frcnn/ops/nn/max_pool.h"
+#include "frcnn/ops/max_pool.h"
 #include "frcnn/ops/roi_align.h"
 
 namespace frcnn {

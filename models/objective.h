@@ -8,7 +8,7 @@
 #include "absl/status/statusor.h"
 #include "frcnn/models/tape.h"
 #include "frcnn/ops/box_targets.h"
-#include "frcnn/ops/nn/loss.h"
+#include "frcnn/ops/loss.h"
 
 namespace frcnn {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "frcnn/base/status.h"
-#include "frcnn/ops/nn/elementwise.h"
+#include "frcnn/ops/elementwise.h"
 
 namespace frcnn {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "frcnn/base/status.h"
-#include "frcnn/ops/nn/update.h"
+#include "frcnn/ops/update.h"
 
 namespace frcnn {
 

@@ -1,0 +1,69 @@
+// Convolutions and linear layers, channels last, with their gradients.
+//
+//   input               weight                 output
+//   [N, I]              [O, I]                 [N, O]
+//   [N, H, W, I]        [O, KH, KW, I]         [N, H', W', O]
+//   [N, T, H, W, I]     [O, (KT,) KH, KW, I]   [N, T', H', W', O]
+//
+// Each length becomes (length + 2 * padding - kernel) / stride + 1, which must
+// be positive. N may be 0. Nothing is kept between calls, so a new size costs
+// no more than a repeated one. The same machine and number of threads give the
+// same bits.
+
+#ifndef FRCNN_OPS_CONV_H_
+#define FRCNN_OPS_CONV_H_
+
+#include "absl/status/statusor.h"
+#include "frcnn/ops/extent.h"
+#include "frcnn/tensor/tensor.h"
+
+namespace frcnn {
+
+enum class ConvAlgorithm {
+  // Winograd's F(4x4, 3x3) for 3x3 kernels of stride 1 whose
+  // channels are multiples of 16: a quarter of the products, at a relative
+  // error near 3e-6. Otherwise kDirect.
+  kFastest,
+  kDirect,
+};
+
+struct Filter {
+  Tensor weight;
+  // Optional, [O]: multiplies each output's weights, as a frozen batch norm.
+  Tensor scale;
+  Extent stride = {1, 1, 1};
+  Extent padding = {0, 0, 0};
+  ConvAlgorithm algorithm = ConvAlgorithm::kFastest;
+};
+
+// Done to each output, in this order, while it is still in a register.
+struct ConvEpilogue {
+  Tensor bias;    // Optional, [O].
+  Tensor addend;  // Optional, shaped like the output.
+  bool relu = false;
+};
+
+absl::StatusOr<Tensor> Convolve(const Tensor& input, const Filter& filter,
+                                const ConvEpilogue& epilogue = {});
+
+struct ConvBackwardEpilogue {
+  // Optional: the input's gradient so far. It is added to, and returned.
+  Tensor accumulator;
+  // Optional: the input, if it came from a ReLU. Where it is not positive, the
+  // gradient, with the accumulator's share, becomes 0.
+  Tensor gate;
+};
+
+// The gradient of Convolve's input, given that of its sums (before any ReLU).
+absl::StatusOr<Tensor> ConvolveBackwardData(
+    const Tensor& output_gradient, const Filter& filter,
+    const Shape& input_shape, const ConvBackwardEpilogue& epilogue = {});
+
+// The gradient of `filter.weight`, likewise.
+absl::StatusOr<Tensor> ConvolveBackwardWeights(const Tensor& output_gradient,
+                                               const Filter& filter,
+                                               const Tensor& input);
+
+}  // namespace frcnn
+
+#endif  // FRCNN_OPS_CONV_H_

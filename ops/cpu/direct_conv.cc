@@ -1,0 +1,190 @@
+#include "frcnn/ops/cpu/direct_conv.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "frcnn/base/parallel.h"
+#include "frcnn/ops/cpu/tasks.h"
+
+namespace frcnn::cpu {
+namespace {
+
+// Block sizes, which keep a block's operands in the L2 cache.
+constexpr int64_t kBlockDepth = 512;
+constexpr int64_t kBlockRows = 96;
+constexpr int64_t kGradientBlockRows = 128;
+constexpr int64_t kGradientBlockSide = 512;
+
+// With so few rows, each task packs the weights that it is about to use, and
+// packed weights never travel to memory and back.
+constexpr int64_t kFewRows = 384;
+
+// Whether the source already is the matrix of windows.
+bool IsPointwise(const Correlation& problem) {
+  return problem.window.size() == 1 &&
+         problem.source_placement == Placement() &&
+         problem.grid == problem.source.extent;
+}
+
+// Copies a block of the rows() x depth() matrix of windows.
+void GatherWindows(const Correlation& problem, Range rows, Range columns,
+                   float* block, int64_t stride) {
+  const Volume& source = problem.source;
+  // One row of a window is one run in memory.
+  const int64_t run = problem.window.w * source.channels;
+  for (int64_t start = columns.begin / run * run; start < columns.end;
+       start += run) {
+    const int64_t tap_t = start / run / problem.window.h;
+    const int64_t tap_y = start / run % problem.window.h;
+    const int64_t begin = std::max<int64_t>(columns.begin - start, 0);
+    const int64_t end = std::min(columns.end - start, run);
+    float* to = block + start + begin - columns.begin;
+    GridPoint point(problem.grid, rows.begin);
+    for (int64_t row = rows.begin; row < rows.end;
+         ++row, to += stride, point.Advance(problem.grid)) {
+      const Extent corner = point.Placed(problem.source_placement);
+      const int64_t t = corner.t + tap_t;
+      const int64_t y = corner.h + tap_y;
+      const int64_t first = std::max(begin, -corner.w * source.channels);
+      const int64_t last =
+          std::min(end, (source.extent.w - corner.w) * source.channels);
+      const bool inside = t >= 0 && t < source.extent.t && y >= 0 &&
+                          y < source.extent.h && first < last;
+      if (!inside || first > begin || last < end)
+        std::fill(to, to + end - begin, 0);
+      if (inside) {
+        const int64_t from =
+            source.Position(point.n, t, y, corner.w) * source.channels + first;
+        std::memcpy(to + first - begin, problem.source_data + from,
+                    (last - first) * sizeof(float));
+      }
+    }
+  }
+}
+
+void FindResultPositions(const Correlation& problem, Range rows,
+                         int64_t* positions) {
+  GridPoint point(problem.grid, rows.begin);
+  for (int64_t i = 0; i < rows.size(); ++i, point.Advance(problem.grid)) {
+    const Extent at = point.Placed(problem.result_placement);
+    positions[i] = problem.result.Position(point.n, at.t, at.h, at.w);
+  }
+}
+
+// What to do after one part of a sum that is taken in several.
+Epilogue PartOf(Epilogue whole, bool first, bool last, const float* result) {
+  if (!first) {
+    whole.bias = nullptr;
+    whole.addend = result;
+  }
+  if (!last) {
+    whole.relu = false;
+    whole.gate = nullptr;
+  }
+  return whole;
+}
+
+}  // namespace
+
+void DirectCorrelate(const Correlation& problem, const FilterMatrix& filter,
+                     const Epilogue& epilogue, float* result) {
+  const int64_t width = PanelWidth();
+  const int64_t outputs = problem.result.channels;
+  const int64_t depth = problem.depth();
+  const bool few_rows = problem.rows() <= kFewRows;
+
+  Tensor packed;
+  if (!few_rows) {
+    packed = Tensor::Empty({CeilDiv(outputs, width), depth, width});
+    ParallelFor(packed.dim(0), [&](int64_t panel) {
+      PackPanel(filter, 0, depth, panel * width,
+                packed.data<float>() + panel * depth * width);
+    });
+  }
+
+  // Threads take different rows where there are enough, and else columns.
+  const int64_t threads = ThreadCount();
+  const Partition depths = Partition::WithLimit(depth, kLine, kBlockDepth);
+  Partition rows = Partition::WithLimit(problem.rows(), kTileRows,
+                                        few_rows ? kFewRows : kBlockRows);
+  const Partition columns(
+      outputs, width, few_rows ? threads : CeilDiv(2 * threads, rows.parts()));
+  rows = Partition(problem.rows(), kTileRows,
+                   RoundUp(rows.parts(), CeilDiv(threads, columns.parts())));
+
+  const int64_t stride = PaddedStride(depths.longest());
+  const int64_t panel_floats = depths.longest() * width;
+  ForEachTask(
+      rows.parts() * columns.parts(), panel_floats + rows.longest() * stride,
+      [&](int64_t task, float* scratch) {
+        const Range r = rows[task / columns.parts()];
+        const Range c = columns[task % columns.parts()];
+        std::array<int64_t, kFewRows> positions;
+        FindResultPositions(problem, r, positions.data());
+        for (int64_t part = 0; part < depths.parts(); ++part) {
+          const Range k = depths[part];
+          LeftMatrix left = {scratch + panel_floats, stride};
+          if (IsPointwise(problem)) {
+            left = {problem.source_data + r.begin * depth + k.begin, depth};
+          } else if (depth > 0) {
+            GatherWindows(problem, r, k, scratch + panel_floats, stride);
+          }
+          const Epilogue after =
+              PartOf(epilogue, part == 0, part + 1 == depths.parts(), result);
+          for (int64_t column = c.begin; column < c.end; column += width) {
+            RightMatrix right = {scratch, width, 0};
+            if (few_rows) {
+              PackPanel(filter, k.begin, k.size(), column, scratch);
+            } else {
+              right = {packed.data<float>() + column * depth + k.begin * width,
+                       width, depth * width, /*prefetch=*/true};
+            }
+            Multiply({r.size(), std::min(width, c.end - column), k.size()},
+                     left, right, {result + column, outputs, positions.data()},
+                     after.At(column, column));
+          }
+        }
+      });
+}
+
+Tensor DirectWeightGradient(const Correlation& problem,
+                            const float* result_gradient, const float* scale) {
+  const int64_t channels = problem.result.channels;
+  const int64_t depth = problem.depth();
+  const Partition outputs =
+      Partition::WithLimit(channels, kLine, kGradientBlockSide);
+  const Partition columns =
+      Partition::WithLimit(depth, PanelWidth(), kGradientBlockSide);
+  const int64_t left_stride = PaddedStride(outputs.longest());
+  const int64_t right_stride = PaddedStride(columns.longest());
+
+  return SumWeightGradient(
+      {channels, depth}, outputs, columns, problem.rows(),
+      kGradientBlockRows * (left_stride + right_stride),
+      [&](const GradientTask& task, float* scratch) {
+        float* left = scratch;
+        float* right = scratch + kGradientBlockRows * left_stride;
+        float* sums =
+            task.gradient + task.outputs.begin * depth + task.columns.begin;
+        const Partition blocks =
+            Partition::WithLimit(task.items.size(), 1, kGradientBlockRows);
+        for (int64_t block = 0; block < blocks.parts(); ++block) {
+          const Range rows = {task.items.begin + blocks[block].begin,
+                              task.items.begin + blocks[block].end};
+          // In place, the rows would be a power of two apart, and evict each
+          // other.
+          for (int64_t i = 0; i < rows.size(); ++i) {
+            CopyScaled(result_gradient + (rows.begin + i) * channels, scale,
+                       task.outputs.begin, task.outputs.size(),
+                       left + i * left_stride);
+          }
+          GatherWindows(problem, rows, task.columns, right, right_stride);
+          Multiply({task.outputs.size(), task.columns.size(), rows.size()},
+                   {left, 1, left_stride}, {right, right_stride, PanelWidth()},
+                   {sums, depth}, {.addend = block > 0 ? sums : nullptr});
+        }
+      });
+}
+
+}  // namespace frcnn::cpu

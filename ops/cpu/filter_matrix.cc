@@ -1,0 +1,126 @@
+#include "frcnn/ops/cpu/filter_matrix.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "frcnn/ops/cpu/gemm.h"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/cpu/filter_matrix.cc"
+#include "frcnn/ops/simd.h"
+#include "hwy/foreach_target.h"
+#include "frcnn/ops/cpu/floats-inl.h"
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace frcnn::HWY_NAMESPACE {
+namespace {
+
+using cpu::FilterMatrix;
+
+// log2(kLanes) perfect shuffles transpose a square of vectors.
+HWY_INLINE void Transpose(Vector (&square)[kLanes]) {
+  constexpr int kRounds = std::countr_zero(uint64_t{kLanes});
+#pragma GCC unroll 4
+  for (int round = 0; round < kRounds; ++round) {
+    Vector shuffled[kLanes];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      shuffled[2 * i] =
+          hn::InterleaveWholeLower(kFloats, square[i], square[i + kLanes / 2]);
+      shuffled[2 * i + 1] =
+          hn::InterleaveWholeUpper(kFloats, square[i], square[i + kLanes / 2]);
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kLanes; ++i) square[i] = shuffled[i];
+  }
+}
+
+HWY_FLATTEN void PackForward(const FilterMatrix& filter, int64_t first_row,
+                             int64_t rows, int64_t first_column, int64_t width,
+                             float* panel) {
+  const int64_t depth = filter.taps * filter.inputs;
+  for (int64_t column = 0; column < width; column += kLanes) {
+    // Missing outputs read the last one, and are scaled by zero.
+    const int64_t output = std::min(first_column + column, filter.outputs - 1);
+    const int64_t present =
+        std::clamp<int64_t>(filter.outputs - first_column - column, 0, kLanes);
+    const Vector scale =
+        filter.scale ? hn::LoadN(kFloats, filter.scale + output, present)
+                     : hn::IfThenElseZero(hn::FirstN(kFloats, present),
+                                          hn::Set(kFloats, 1));
+    ForEachVector(0, rows, [&](auto at) {
+      Vector square[kLanes];
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kLanes; ++i) {
+        square[i] = at.Load(filter.weight +
+                            std::min(output + i, filter.outputs - 1) * depth +
+                            first_row);
+      }
+      Transpose(square);
+#pragma GCC unroll 16
+      for (int64_t i = 0; i < kLanes; ++i) {
+        if (i < at.lanes)
+          hn::StoreU(square[i] * scale, kFloats,
+                     panel + (at.offset + i) * width + column);
+      }
+    });
+  }
+}
+
+void PackBackward(const FilterMatrix& filter, int64_t first_row, int64_t rows,
+                  int64_t first_column, int64_t width, float* panel) {
+  const int64_t present = std::min(width, filter.inputs - first_column);
+  int64_t tap = first_row / filter.outputs;
+  int64_t output = first_row % filter.outputs;
+  for (int64_t row = 0; row < rows; ++row, panel += width) {
+    const float* from =
+        filter.weight +
+        (output * filter.taps + filter.backward_taps[tap]) * filter.inputs +
+        first_column;
+    const Vector scale =
+        hn::Set(kFloats, filter.scale ? filter.scale[output] : 1);
+    ForEachVector(0, present,
+                  [&](auto at) { at.Store(at.Load(from) * scale, panel); });
+    std::fill(panel + present, panel + width, 0);
+    if (++output == filter.outputs) {
+      output = 0;
+      ++tap;
+    }
+  }
+}
+
+void CopyScaledImpl(const float* from, const float* scale, int64_t first,
+                    int64_t count, float* to) {
+  ForEachVector(0, count, [&](auto at) {
+    const Vector value = at.Load(from + first);
+    at.Store(scale ? value * at.Load(scale + first) : value, to);
+  });
+}
+
+}  // namespace
+}  // namespace frcnn::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace frcnn::cpu {
+
+HWY_EXPORT(PackForward);
+HWY_EXPORT(PackBackward);
+HWY_EXPORT(CopyScaledImpl);
+
+void CopyScaled(const float* from, const float* scale, int64_t first,
+                int64_t count, float* to) {
+  HWY_DYNAMIC_DISPATCH(CopyScaledImpl)(from, scale, first, count, to);
+}
+
+void PackPanel(const FilterMatrix& filter, int64_t first_row, int64_t rows,
+               int64_t first_column, float* panel) {
+  const auto pack = filter.backward ? HWY_DYNAMIC_POINTER(PackBackward)
+                                    : HWY_DYNAMIC_POINTER(PackForward);
+  pack(filter, first_row, rows, first_column, PanelWidth(), panel);
+}
+
+}  // namespace frcnn::cpu
+#endif  // HWY_ONCE

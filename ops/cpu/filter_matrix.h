@@ -1,0 +1,34 @@
+#ifndef FRCNN_OPS_CPU_FILTER_MATRIX_H_
+#define FRCNN_OPS_CPU_FILTER_MATRIX_H_
+
+#include <cstdint>
+#include <vector>
+
+namespace frcnn::cpu {
+
+// Scaled weights, [outputs, taps, inputs], seen as the right side of a product.
+// Forward, its rows are (tap, input) and its columns the outputs. Backward, its
+// rows are (one of `backward_taps`, output) and its columns the inputs.
+struct FilterMatrix {
+  const float* weight;
+  const float* scale;  // By output; may be null.
+  int64_t outputs;
+  int64_t taps;
+  int64_t inputs;
+  bool backward = false;
+  std::vector<int64_t> backward_taps;
+};
+
+// Writes `rows` rows of the PanelWidth() columns from `first_column` on,
+// densely. Columns past the matrix's edge are zero.
+void PackPanel(const FilterMatrix& filter, int64_t first_row, int64_t rows,
+               int64_t first_column, float* panel);
+
+// to[i] = from[first + i] * scale[first + i] for `count` outputs, which moves a
+// filter's scale onto its result's gradient. A null `scale` is all ones.
+void CopyScaled(const float* from, const float* scale, int64_t first,
+                int64_t count, float* to);
+
+}  // namespace frcnn::cpu
+
+#endif  // FRCNN_OPS_CPU_FILTER_MATRIX_H_

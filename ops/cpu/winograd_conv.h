@@ -1,0 +1,26 @@
+// 3x3 correlations as 36 matrix products between Winograd's transforms. A
+// window of several frames is one product with the frames' channels side by
+// side.
+
+#ifndef FRCNN_OPS_CPU_WINOGRAD_CONV_H_
+#define FRCNN_OPS_CPU_WINOGRAD_CONV_H_
+
+#include "frcnn/ops/cpu/correlation.h"
+#include "frcnn/ops/cpu/filter_matrix.h"
+#include "frcnn/ops/cpu/gemm.h"
+#include "frcnn/tensor/tensor.h"
+
+namespace frcnn::cpu {
+
+// Whether the functions below, which mirror direct_conv.h, can solve `problem`.
+bool SuitsWinograd(const Correlation& problem);
+
+void WinogradCorrelate(const Correlation& problem, const FilterMatrix& filter,
+                       const Epilogue& epilogue, float* result);
+
+Tensor WinogradWeightGradient(const Correlation& problem,
+                              const float* result_gradient, const float* scale);
+
+}  // namespace frcnn::cpu
+
+#endif  // FRCNN_OPS_CPU_WINOGRAD_CONV_H_
