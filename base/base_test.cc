@@ -51,7 +51,8 @@ TEST(Parallel, FlushesDenormalsInsideOnly) {
 }
 
 TEST(Parallel, PassesExceptionsToTheCaller) {
-  EXPECT_THROW(ParallelFor(4, [](int64_t) { throw std::bad_alloc(); }), std::bad_alloc);
+  EXPECT_THROW(ParallelFor(4, [](int64_t) { throw std::bad_alloc(); }),
+               std::bad_alloc);
 }
 
 TEST(Random, FollowsSplitMix64) {

@@ -14,8 +14,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-absl::Status Failure(std::string_view action, const fs::path& path, int error = errno) {
-  return absl::ErrnoToStatus(error, absl::StrCat("cannot ", action, " ", path.string()));
+absl::Status Failure(std::string_view action, const fs::path& path,
+                     int error = errno) {
+  return absl::ErrnoToStatus(
+      error, absl::StrCat("cannot ", action, " ", path.string()));
 }
 
 // Returns false, with errno set, on failure.
@@ -43,7 +45,8 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
   size_t size = 0;
   while (true) {
     if (size == contents.size()) contents.resize(2 * size);
-    const ssize_t count = read(descriptor, contents.data() + size, contents.size() - size);
+    const ssize_t count =
+        read(descriptor, contents.data() + size, contents.size() - size);
     if (count == 0) break;
     if (count < 0 && errno != EINTR) return Failure("read", path);
     if (count > 0) size += count;
@@ -55,22 +58,30 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
 absl::Status CreateDirectories(const fs::path& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);
-  return error ? Failure("create the folder", path, error.value()) : absl::OkStatus();
+  return error ? Failure("create the folder", path, error.value())
+               : absl::OkStatus();
 }
 
-absl::Status WriteFile(const fs::path& path, std::span<const std::string_view> pieces) {
+absl::Status WriteFile(const fs::path& path,
+                       std::span<const std::string_view> pieces) {
   FRCNN_RETURN_IF_ERROR(CreateDirectories(path.parent_path()));
   std::error_code error;
   const bool in_place = fs::is_other(path, error);
   // Renaming over a link would replace the link, not its file.
-  const fs::path target = !in_place && fs::is_symlink(path, error) ? fs::weakly_canonical(path, error) : path;
+  const fs::path target = !in_place && fs::is_symlink(path, error)
+                              ? fs::weakly_canonical(path, error)
+                              : path;
   const fs::path written =
-      in_place ? path : fs::path(absl::StrCat(target.string(), ".", getpid(), kPartialSuffix));
-  const int descriptor = open(written.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+      in_place ? path
+               : fs::path(absl::StrCat(target.string(), ".", getpid(),
+                                       kPartialSuffix));
+  const int descriptor =
+      open(written.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor < 0) return Failure("write", path);
   const absl::Cleanup closer = [&] { close(descriptor); };
   if (WriteAll(descriptor, pieces) &&
-      (in_place || (fsync(descriptor) == 0 && rename(written.c_str(), target.c_str()) == 0))) {
+      (in_place || (fsync(descriptor) == 0 &&
+                    rename(written.c_str(), target.c_str()) == 0))) {
     return absl::OkStatus();
   }
   absl::Status failure = Failure("write", path);

@@ -24,8 +24,10 @@ absl::Status CreateDirectories(const std::filesystem::path& path);
 // Replaces `path` with `pieces`, joined, and makes its folder if needed. After
 // an error, a crash or a power cut, `path` holds all the old bytes or all the
 // new ones. A device or pipe, such as /dev/stdout, is simply written to.
-absl::Status WriteFile(const std::filesystem::path& path, std::span<const std::string_view> pieces);
-absl::Status WriteFile(const std::filesystem::path& path, std::string_view contents);
+absl::Status WriteFile(const std::filesystem::path& path,
+                       std::span<const std::string_view> pieces);
+absl::Status WriteFile(const std::filesystem::path& path,
+                       std::string_view contents);
 
 }  // namespace frcnn
 

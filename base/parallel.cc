@@ -51,7 +51,8 @@ void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task) {
   if (failure) std::rethrow_exception(failure);
 }
 
-void ParallelForRanges(int64_t count, int64_t grain, absl::FunctionRef<void(int64_t, int64_t)> task) {
+void ParallelForRanges(int64_t count, int64_t grain,
+                       absl::FunctionRef<void(int64_t, int64_t)> task) {
   ParallelFor(CeilDiv(count, grain), [&](int64_t i) {
     task(i * grain, std::min(count, (i + 1) * grain));
   });

@@ -23,7 +23,8 @@ void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task);
 
 // Calls `task(begin, end)` on consecutive ranges of `grain` items that cover
 // [0, count). The ranges do not depend on the number of threads.
-void ParallelForRanges(int64_t count, int64_t grain, absl::FunctionRef<void(int64_t, int64_t)> task);
+void ParallelForRanges(int64_t count, int64_t grain,
+                       absl::FunctionRef<void(int64_t, int64_t)> task);
 
 constexpr int64_t CeilDiv(int64_t a, int64_t b) { return (a + b - 1) / b; }
 constexpr int64_t RoundUp(int64_t a, int64_t b) { return CeilDiv(a, b) * b; }

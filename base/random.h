@@ -31,7 +31,8 @@ enum class Purpose : uint64_t {
 
 class RandomKey {
  public:
-  FRCNN_HOST_DEVICE constexpr explicit RandomKey(uint64_t value) : value_(value) {}
+  FRCNN_HOST_DEVICE constexpr explicit RandomKey(uint64_t value)
+      : value_(value) {}
 
   // What the constructor took; how a key travels in a tensor.
   FRCNN_HOST_DEVICE constexpr uint64_t value() const { return value_; }
@@ -58,14 +59,16 @@ class RandomKey {
   }
 
   // In [0, bound), for a positive `bound`.
-  FRCNN_HOST_DEVICE constexpr int64_t Below(int64_t bound, uint64_t index = 0) const {
+  FRCNN_HOST_DEVICE constexpr int64_t Below(int64_t bound,
+                                            uint64_t index = 0) const {
     return static_cast<int64_t>(Bits(index) % static_cast<uint64_t>(bound));
   }
 
   // Mean 0 and deviation 1.
   FRCNN_HOST_DEVICE float Normal(uint64_t index = 0) const {
     const RandomKey pair = Fork(index);
-    return std::sqrt(-2 * std::log(1 - pair.Uniform(0))) * std::cos(6.2831853f * pair.Uniform(1));
+    return std::sqrt(-2 * std::log(1 - pair.Uniform(0))) *
+           std::cos(6.2831853f * pair.Uniform(1));
   }
 
  private:

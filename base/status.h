@@ -11,16 +11,17 @@
 #include "absl/strings/str_cat.h"
 
 // Returns `expression`'s status unless it is OK.
-#define FRCNN_RETURN_IF_ERROR(expression)                        \
-  do {                                                           \
+#define FRCNN_RETURN_IF_ERROR(expression)                               \
+  do {                                                                  \
     if (absl::Status frcnn_status = (expression); !frcnn_status.ok()) { \
-      return frcnn_status;                                       \
-    }                                                            \
+      return frcnn_status;                                              \
+    }                                                                   \
   } while (false)
 
 // FRCNN_ASSIGN_OR_RETURN(const Tensor y, Convolve(x, ...));
-#define FRCNN_ASSIGN_OR_RETURN(target, ...) \
-  FRCNN_INTERNAL_ASSIGN(FRCNN_INTERNAL_JOIN(result_, __LINE__), target, __VA_ARGS__)
+#define FRCNN_ASSIGN_OR_RETURN(target, ...)                             \
+  FRCNN_INTERNAL_ASSIGN(FRCNN_INTERNAL_JOIN(result_, __LINE__), target, \
+                        __VA_ARGS__)
 
 // Returns InvalidArgument unless `condition` holds. The message is absl::StrCat
 // of the other arguments, which are evaluated only on failure.
@@ -43,7 +44,8 @@
 namespace frcnn {
 
 // `status` with "`context`: " before its message. OK stays OK.
-inline absl::Status WithContext(const absl::Status& status, std::string_view context) {
+inline absl::Status WithContext(const absl::Status& status,
+                                std::string_view context) {
   if (status.ok()) return status;
   return {status.code(), absl::StrCat(context, ": ", status.message())};
 }

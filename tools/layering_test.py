@@ -7,10 +7,10 @@ from tools import layering
 
 CLEAN = {
     "//trainer:train": ["//models:builder", "//eval:report", "//base:file", "//trainer:train.cc"],
-    "//models:builder": ["//anchors:anchors", "//ops/nn:conv"],
+    "//models:builder": ["//anchors:anchors", "//ops:conv"],
     "//anchors:anchors": ["//ops:nms"],
     "//ops:nms": ["//tensor:tensor", "//third_party:absl"],
-    "//ops/nn:conv": ["//ops:nms", "//third_party:onednn"],
+    "//ops:conv": ["//ops:nms", "//third_party:onednn"],
     "//third_party:absl": ["@frcnn_deps//:absl"],
 }
 
@@ -28,12 +28,12 @@ class LayeringTest(unittest.TestCase):
         for target, dependency, message in [
             ("//anchors:anchors", "//trainer:solver", "anchors/ may not use trainer/"),
             ("//models:builder", "//eval:report", "models/ may not use eval/"),
-            ("//ops/nn:conv", "//data:image", "ops/ may not use data/"),
+            ("//ops:conv", "//data:image", "ops/ may not use data/"),
             ("//base:file", "//tensor:tensor", "base/ may not use tensor/"),
             ("//data:image", "@frcnn_deps//:opencv", "not through //third_party"),
             ("//misc:util", "//base:file", "misc/ has no row"),
             ("//ops:nms", "//third_party:opencv", "//anchors:anchors -> //ops:nms -> //third_party:opencv"),
-            ("//anchors:anchors", "//ops/nn:conv", "//anchors:anchors -> //ops/nn:conv -> //third_party:onednn"),
+            ("//anchors:anchors", "//ops:conv", "//anchors:anchors -> //ops:conv -> //third_party:onednn"),
         ]:
             with self.subTest(target=target, dependency=dependency):
                 (found,) = violations({**CLEAN, target: [dependency]})

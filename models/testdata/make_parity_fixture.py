@@ -189,7 +189,9 @@ def main() -> None:
     small = Architecture(18, size=120, width=4, channels=16, hidden=16, frozen_stages=0, proposals=50, samples=64)
     for architecture in small, replace(small, depth=50, width=2, frozen_stages=2):
         pixels = [torch.randint(256, (3, *size), dtype=torch.uint8) for size in [(23, 47), (41, 35), (30, 30)]]
-        write(architecture, None, pixels, [3, 0, 5], Path(__file__).with_name(f"parity_r{architecture.depth}.safetensors"))
+        write(
+            architecture, None, pixels, [3, 0, 5], Path(__file__).with_name(f"parity_r{architecture.depth}.safetensors")
+        )
 
 
 if __name__ == "__main__":
