@@ -51,7 +51,8 @@ absl::StatusOr<Proposals> DecodeBest(const AnchorGrid& grid, int l,
 
 absl::StatusOr<Proposals> Propose(
     const AnchorGrid& grid, std::span<const AnchorPredictions> predictions,
-    const Tensor& image_sizes, const ProposalOptions& options, bool training) {
+    const Tensor& image_sizes, const ProposalOptions& options, bool training,
+    const Tensor& /*image_scales*/) {
   FRCNN_RETURN_IF_ERROR(
       RequireShape(image_sizes, "image_sizes", {kAnyLength, 2}, DType::kInt32));
   FRCNN_REQUIRE(predictions.size() == grid.levels.size(),

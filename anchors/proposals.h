@@ -32,10 +32,12 @@ struct Proposals {
 
 // Decodes the best anchors of each level, clips them to their image, drops the
 // small ones, suppresses within each level, and keeps each image's best.
-// `training` chooses between the options' two pairs of limits.
+// `training` chooses between the options' two pairs of limits. `image_scales`
+// is [N], as in a Minibatch; only `scale_min_side` needs it.
 absl::StatusOr<Proposals> Propose(
     const AnchorGrid& grid, std::span<const AnchorPredictions> predictions,
-    const Tensor& image_sizes, const ProposalOptions& options, bool training);
+    const Tensor& image_sizes, const ProposalOptions& options, bool training,
+    const Tensor& image_scales = {});
 
 }  // namespace frcnn
 

@@ -8,6 +8,7 @@
 #define FRCNN_DATA_COCO_RESULTS_H_
 
 #include <filesystem>
+#include <initializer_list>
 #include <span>
 #include <vector>
 
@@ -29,6 +30,19 @@ absl::StatusOr<std::vector<std::vector<roidb::Object>>> ReadCocoResults(
 absl::Status WriteCocoResults(
     const std::filesystem::path& path, const roidb::Roidb& truth,
     std::span<const std::vector<roidb::Object>> detections);
+
+// Makes a results file's boxes, of any category, the proposals of the images of
+// `sets`, such as {&train, &val}, as PrepareProposals leaves them. The file may
+// cover other images too, and may lack some. It is an error, which changes
+// nothing, if it covers no image of a set, or if one of its ids belongs to two
+// different images.
+absl::Status AttachProposals(const std::filesystem::path& path,
+                             std::initializer_list<roidb::Roidb*> sets);
+
+// Writes the proposals of `roidb` as results of category 1, which
+// AttachProposals reads back exactly.
+absl::Status WriteProposals(const std::filesystem::path& path,
+                            const roidb::Roidb& roidb);
 
 }  // namespace frcnn
 

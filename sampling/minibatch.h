@@ -24,10 +24,12 @@ struct ImageSource {
 
 // All coordinates are in pixels of the resized images.
 struct Minibatch {
-  // [N, H, W, 3]: normalised RGB, padded with zeros below and to the right.
+  // [N, H, W, 3]: normalised colours, padded with zeros below and to the right.
   Tensor images;
   // int32 [N, 2]: each image's height and width before padding.
   Tensor image_sizes;
+  // [N]: how many times each image was enlarged.
+  Tensor image_scales;
   // In the roidb's order. Crowds and difficult objects are ignored regions.
   // Undefined for raw pixels.
   Objects objects;
