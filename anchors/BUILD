@@ -9,6 +9,7 @@ frcnn_library(
     deps = [
         ":anchor_grid",
         ":anchor_targets",
+        ":classic_layers",
         ":proposals",
     ],
 )
@@ -62,6 +63,7 @@ frcnn_library(
         "//ops:decode_boxes",
         "//ops:nms",
         "//ops:rows",
+        "//ops:small_boxes",
         "//ops:top_k",
         "//tensor",
         "//third_party:absl",
@@ -69,20 +71,47 @@ frcnn_library(
 )
 
 frcnn_test(
-    name = "anchors_test",
+    name = "classic_layers_test",
     data = [
         "testdata/anchor_targets.json",
         "testdata/proposals.json",
     ],
     deps = [
+        ":classic_layers",
+        "//base:file",
+        "//base:testing",
+        "//ops:classic_boxes",
+        "//ops:golden_testing",
+        "//tensor:testing",
+        "//third_party:json",
+    ],
+)
+
+frcnn_library(
+    name = "classic_layers",
+    srcs = ["classic_layers.cc"],
+    hdrs = ["classic_layers.h"],
+    deps = [
+        ":anchor_grid",
+        ":anchor_targets",
+        ":anchors_proto",
+        ":proposals",
+        "//base:status",
+        "//geometry:box_coder",
+        "//ops:classic_boxes",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "anchors_test",
+    deps = [
         ":anchor_grid",
         ":anchor_targets",
         ":proposals",
-        "//base:file",
         "//base:testing",
         "//ops:box_testing",
-        "//tensor:testing",
-        "//third_party:json",
         "//third_party:protobuf",
     ],
 )

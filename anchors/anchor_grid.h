@@ -1,8 +1,8 @@
 // The anchors of a padded batch: A reference boxes at each cell of each map.
 //
-//   absl::StatusOr<AnchorGrid> grid =
-//       MakeAnchorGrid(AnchorOptions(), 480, 640, {{.height = 30, .width = 40,
-//       .stride = 16}});
+//   absl::StatusOr<AnchorGrid> grid = MakeAnchorGrid(
+//       AnchorOptions(), 480, 640, {{.height = 30, .width = 40, .stride =
+//       16}});
 
 #ifndef FRCNN_ANCHORS_ANCHOR_GRID_H_
 #define FRCNN_ANCHORS_ANCHOR_GRID_H_

@@ -6,20 +6,16 @@
 #include "frcnn/anchors/anchor_grid.h"
 #include "frcnn/anchors/anchor_targets.h"
 #include "frcnn/anchors/proposals.h"
-#include "frcnn/base/file.h"
 #include "frcnn/base/testing.h"
 #include "frcnn/ops/box_testing.h"
-#include "frcnn/tensor/testing.h"
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
-#include "nlohmann/json.hpp"
 
 namespace frcnn {
 namespace {
 
 using Ints = std::vector<int32_t>;
 using Floats = std::vector<float>;
-using Json = nlohmann::json;
 
 AnchorOptions Options(const std::string& text) {
   AnchorOptions options;
@@ -35,10 +31,6 @@ AnchorGrid ClassicGrid(int64_t height, int64_t width) {
 
 AnchorGrid TwoLevelGrid(int frames = 1) {
   return MakeAnchorGrid({}, 96, 160, {{3, 5, 32}, {2, 3, 64}}, frames).value();
-}
-
-Box FromInclusive(const Box& box) {
-  return {box.x1, box.y1, box.x2 + 1, box.y2 + 1};
 }
 
 TEST(AnchorGridTest, GivesTorchvisionsAnchors) {
@@ -85,40 +77,6 @@ TEST(AnchorGridTest, RefusesBadOptions) {
   EXPECT_ERROR(MakeAnchorGrid({}, 8, 8, {{0, 1, 8}}), "does not suit");
 }
 
-TEST(SampleAnchorsTest, GivesTheOriginalsTargets) {
-  const Json cases =
-      Json::parse(ReadFile("anchors/testdata/anchor_targets.json").value());
-  ASSERT_EQ(cases.size(), 4);
-  for (const Json& golden : cases) {
-    SCOPED_TRACE(golden["name"].get<std::string>());
-    std::vector<Box> objects;
-    for (const Json& box : golden["gt_boxes"])
-      objects.push_back(FromInclusive({box[0], box[1], box[2], box[3]}));
-    AnchorTargetOptions options;
-    options.set_samples(10000);
-    options.set_allowed_border(golden.value("allowed_border", 0));
-    options.set_clobber_positives(golden.value("clobber_positives", false));
-    const BoxTargets targets =
-        SampleAnchors(
-            ClassicGrid(golden["feature_hw"][0], golden["feature_hw"][1]),
-            {BoxTensor(objects)},
-            Tensor::Of({1, 2}, golden["image_hw"].get<Ints>()),
-            Tensor::Of<uint64_t>({1}, {1}), options)
-            .value();
-
-    const int positives = targets.positive_counts.data<int32_t>()[0];
-    const int count = targets.counts.data<int32_t>()[0];
-    EXPECT_EQ(targets.indices[0].Slice(0, positives).ToVector<int32_t>(),
-              golden["positives"].get<Ints>());
-    EXPECT_EQ(targets.indices[0].Slice(positives, count).ToVector<int32_t>(),
-              golden["negatives"].get<Ints>());
-    const Floats deltas = golden["deltas"];
-    EXPECT_LT(RelativeError(targets.deltas[0].Slice(0, positives),
-                            Tensor::Of({std::ssize(deltas) / 4, 4}, deltas)),
-              1e-5);
-  }
-}
-
 TEST(SampleAnchorsTest, FillsQuotasWithOrWithoutObjects) {
   const AnchorGrid grid = MakeAnchorGrid({}, 160, 160, {{40, 40, 4}}).value();
   const Objects objects{
@@ -132,47 +90,6 @@ TEST(SampleAnchorsTest, FillsQuotasWithOrWithoutObjects) {
   std::fill_n(labels.begin(), 128, 1);
   EXPECT_EQ(targets.labels.ToVector<int32_t>(), labels);
   EXPECT_EQ(targets.counts.ToVector<int32_t>(), (Ints{256, 256}));
-}
-
-TEST(SampleAnchorsTest, SamplesNothingIfNoAnchorIsInside) {
-  AnchorTargetOptions options;
-  options.set_allowed_border(0);
-  const BoxTargets targets =
-      SampleAnchors(ClassicGrid(2, 2), {BoxTensor({{1, 1, 30, 30}})},
-                    Tensor::Of<int32_t>({1, 2}, {32, 32}),
-                    Tensor::Of<uint64_t>({1}, {1}), options)
-          .value();
-  EXPECT_EQ(targets.labels.ToVector<int32_t>(), Ints(256, -1));
-}
-
-TEST(ProposeTest, GivesTheOriginalsProposals) {
-  const Json golden =
-      Json::parse(ReadFile("anchors/testdata/proposals.json").value());
-  const int height = golden["feature_hw"][0];
-  const int width = golden["feature_hw"][1];
-  const Floats image = golden["im_info"];
-  const AnchorPredictions predictions{
-      Tensor::Of({1, height, width, 9}, golden["objectness"].get<Floats>()),
-      Tensor::Of({1, height, width, 36}, golden["deltas"].get<Floats>())};
-  ProposalOptions options;
-  options.set_test_pre_nms(golden["pre_nms_top_n"]);
-  options.set_test_post_nms(golden["post_nms_top_n"]);
-  options.set_nms_iou(golden["nms_threshold"]);
-  options.set_min_side(golden["min_size"].get<float>() * image[2]);
-  const Proposals proposals =
-      Propose(ClassicGrid(height, width), {&predictions, 1},
-              Tensor::Of({1, 2}, Ints(image.begin(), image.begin() + 2)),
-              options, /*training=*/false)
-          .value();
-
-  EXPECT_EQ(proposals.scores.ToVector<float>(), golden["scores"].get<Floats>());
-  const Floats corners = golden["boxes"];
-  ASSERT_EQ(proposals.rois.boxes.size(), corners.size());
-  for (size_t i = 0; i < corners.size(); ++i) {
-    EXPECT_NEAR(proposals.rois.boxes.data<float>()[i],
-                corners[i] + (i % 4 >= 2), 1e-3)
-        << i;
-  }
 }
 
 TEST(ProposeTest, LimitsAndSuppressesEachLevelApart) {

@@ -8,15 +8,27 @@
 #include "frcnn/ops/decode_boxes.h"
 #include "frcnn/ops/nms.h"
 #include "frcnn/ops/rows.h"
+#include "frcnn/ops/small_boxes.h"
 #include "frcnn/ops/top_k.h"
 
 namespace frcnn {
 namespace {
 
-// The `limit` best anchors of level `l`, decoded.
+absl::StatusOr<Proposals> Gather(const Tensor& boxes, const Tensor& scores,
+                                 const Selection& rows) {
+  Proposals proposals{.rois = {.counts = rows.counts}};
+  FRCNN_ASSIGN_OR_RETURN(proposals.rois.boxes, GatherRows(boxes, rows.indices));
+  FRCNN_ASSIGN_OR_RETURN(proposals.scores, GatherRows(scores, rows.indices));
+  return proposals;
+}
+
+// The `limit` best anchors of level `l`, decoded, with the small ones dropped.
 absl::StatusOr<Proposals> DecodeBest(const AnchorGrid& grid, int l,
                                      const AnchorPredictions& predictions,
-                                     const Tensor& image_sizes, int64_t limit) {
+                                     const Tensor& image_sizes,
+                                     const Tensor& side_scales,
+                                     const ProposalOptions& options,
+                                     int64_t limit) {
   const int64_t images = image_sizes.dim(0);
   const int64_t count = grid.offsets[l + 1] - grid.offsets[l];
   const Tensor level_anchors =
@@ -34,7 +46,9 @@ absl::StatusOr<Proposals> DecodeBest(const AnchorGrid& grid, int l,
     return tensor.Reshaped(shape);
   };
   const Tensor scores = predictions.objectness.Reshaped({images, count});
-  FRCNN_ASSIGN_OR_RETURN(const Tensor best, TopK(scores, limit));
+  FRCNN_ASSIGN_OR_RETURN(
+      const Tensor best,
+      TopK(scores, options.drop_small_first() ? count : limit));
   FRCNN_ASSIGN_OR_RETURN(const Tensor anchors,
                          GatherRows(as_boxes(level_anchors, 1), best));
   FRCNN_ASSIGN_OR_RETURN(
@@ -44,7 +58,11 @@ absl::StatusOr<Proposals> DecodeBest(const AnchorGrid& grid, int l,
   FRCNN_ASSIGN_OR_RETURN(decoded.rois.boxes,
                          DecodeBoxes(deltas, anchors, image_sizes, BoxCoder{}));
   FRCNN_ASSIGN_OR_RETURN(decoded.scores, GatherRows(scores, best));
-  return decoded;
+  FRCNN_RETURN_IF_ERROR(DropSmallBoxes(options.min_side(), side_scales,
+                                       decoded.rois.boxes, decoded.scores));
+  if (decoded.scores.dim(1) <= limit) return decoded;
+  FRCNN_ASSIGN_OR_RETURN(const Tensor large, TopK(decoded.scores, limit));
+  return Gather(decoded.rois.boxes, decoded.scores, {large});
 }
 
 }  // namespace
@@ -52,7 +70,7 @@ absl::StatusOr<Proposals> DecodeBest(const AnchorGrid& grid, int l,
 absl::StatusOr<Proposals> Propose(
     const AnchorGrid& grid, std::span<const AnchorPredictions> predictions,
     const Tensor& image_sizes, const ProposalOptions& options, bool training,
-    const Tensor& /*image_scales*/) {
+    const Tensor& image_scales) {
   FRCNN_RETURN_IF_ERROR(
       RequireShape(image_sizes, "image_sizes", {kAnyLength, 2}, DType::kInt32));
   FRCNN_REQUIRE(predictions.size() == grid.levels.size(),
@@ -62,10 +80,13 @@ absl::StatusOr<Proposals> Propose(
       training ? options.train_pre_nms() : options.test_pre_nms();
   const int64_t post_nms =
       training ? options.train_post_nms() : options.test_post_nms();
-  FRCNN_REQUIRE(
-      pre_nms > 0 && post_nms > 0,
-      "the pre_nms and post_nms limits of proposals must be positive, not ",
-      pre_nms, " and ", post_nms);
+  FRCNN_REQUIRE(pre_nms >= 0 && post_nms > 0,
+                "the pre_nms and post_nms limits of proposals must be positive "
+                "(or a pre_nms of 0, for all), not ",
+                pre_nms, " and ", post_nms);
+  FRCNN_REQUIRE(!options.scale_min_side() || image_scales.defined(),
+                "scale_min_side needs image_scales");
+  const Tensor side_scales = options.scale_min_side() ? image_scales : Tensor();
 
   std::vector<Tensor> level_boxes;
   std::vector<Tensor> level_scores;
@@ -73,7 +94,8 @@ absl::StatusOr<Proposals> Propose(
   for (int32_t l = 0; l < std::ssize(predictions); ++l) {
     FRCNN_ASSIGN_OR_RETURN(
         const Proposals best,
-        DecodeBest(grid, l, predictions[l], image_sizes, pre_nms));
+        DecodeBest(grid, l, predictions[l], image_sizes, side_scales, options,
+                   pre_nms > 0 ? pre_nms : grid.offsets.back()));
     level_boxes.push_back(best.rois.boxes);
     level_scores.push_back(best.scores);
     level_ids.push_back(Tensor::Full(best.scores.shape(), l));
@@ -83,14 +105,10 @@ absl::StatusOr<Proposals> Propose(
   FRCNN_ASSIGN_OR_RETURN(const Tensor groups, ConcatRows(level_ids));
 
   const NmsOptions nms{.max_iou = options.nms_iou(),
-                       .max_kept = std::min(post_nms, scores.dim(1)),
-                       .min_side = options.min_side()};
+                       .max_kept = std::min(post_nms, scores.dim(1))};
   FRCNN_ASSIGN_OR_RETURN(const Selection kept,
                          Nms({boxes}, scores, groups, nms));
-  Proposals proposals{.rois = {.counts = kept.counts}};
-  FRCNN_ASSIGN_OR_RETURN(proposals.rois.boxes, GatherRows(boxes, kept.indices));
-  FRCNN_ASSIGN_OR_RETURN(proposals.scores, GatherRows(scores, kept.indices));
-  return proposals;
+  return Gather(boxes, scores, kept);
 }
 
 }  // namespace frcnn

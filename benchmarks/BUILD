@@ -27,6 +27,7 @@ frcnn_binary(
         "//ops:nms",
         "//ops:resize",
         "//ops:roi_align",
+        "//ops:roi_pool",
         "//tensor:testing",
         "//third_party:absl",
         "//third_party:benchmark",

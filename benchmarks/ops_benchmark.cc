@@ -14,6 +14,7 @@
 #include "frcnn/ops/nms.h"
 #include "frcnn/ops/resize.h"
 #include "frcnn/ops/roi_align.h"
+#include "frcnn/ops/roi_pool.h"
 #include "frcnn/tensor/testing.h"
 
 namespace frcnn {
@@ -57,6 +58,39 @@ void RoiAlignBackwardPass(benchmark::State& state) {
   }
 }
 
+// The argument is 1 for channels first, in both the features and the result.
+RoiPoolOptions PoolOptions(const benchmark::State& state) {
+  const Layout layout = state.range(0) == 1 ? Layout::kNchw : Layout::kNhwc;
+  return {.feature_layout = layout, .pooled_layout = layout};
+}
+
+Tensor PoolFeatures(const RoiPoolOptions& options) {
+  const Tensor features = RandomTensor({1, 38, 50, 512}, 1);
+  return options.feature_layout == Layout::kNhwc
+             ? features
+             : features.Permuted({0, 3, 1, 2});
+}
+
+// The second argument is 1 to keep the argmax, as torchvision always does.
+void RoiPoolForwardPass(benchmark::State& state) {
+  RoiPoolOptions options = PoolOptions(state);
+  options.keep_argmax = state.range(1) == 1;
+  const Tensor features = PoolFeatures(options);
+  const BoxSets rois = Rois(300);
+  for (auto _ : state) CHECK_OK(RoiPoolSets(features, rois, options));
+}
+
+void RoiPoolBackwardPass(benchmark::State& state) {
+  const RoiPoolOptions options = PoolOptions(state);
+  const Tensor features = PoolFeatures(options);
+  const Tensor argmax =
+      RoiPoolSets(features, Rois(300), options).value().argmax;
+  const Tensor gradient = RandomTensor(argmax.shape(), 2);
+  for (auto _ : state)
+    CHECK_OK(RoiPoolBackward(gradient, argmax, options,
+                             Tensor::Zeros(features.shape())));
+}
+
 // The argument is the IoU threshold, in per cent.
 void NmsOf12000(benchmark::State& state) {
   const BoxSets boxes = Rois(12000);
@@ -67,7 +101,7 @@ void NmsOf12000(benchmark::State& state) {
 }
 
 // The argument is the number of objects.
-void MatchAnchors(benchmark::State& state) {
+void MatchPyramid(benchmark::State& state) {
   const BoxSets anchors{PyramidAnchors().boxes};
   const Objects objects = RandomObjects(state.range(0));
   const MatchOptions options{
@@ -115,8 +149,13 @@ void ResizeVgaImage(benchmark::State& state) {
 
 BENCHMARK(RoiAlignForwardPass)->UseRealTime();
 BENCHMARK(RoiAlignBackwardPass)->UseRealTime();
+BENCHMARK(RoiPoolForwardPass)
+    ->ArgNames({"nchw", "argmax"})
+    ->ArgsProduct({{0, 1}, {0, 1}})
+    ->UseRealTime();
+BENCHMARK(RoiPoolBackwardPass)->ArgName("nchw")->Arg(0)->Arg(1)->UseRealTime();
 BENCHMARK(NmsOf12000)->Arg(30)->Arg(70)->UseRealTime();
-BENCHMARK(MatchAnchors)->Arg(20)->Arg(2000)->UseRealTime();
+BENCHMARK(MatchPyramid)->Arg(20)->Arg(2000)->UseRealTime();
 BENCHMARK(GridAndTargets)->UseRealTime();
 BENCHMARK(TrainingProposals)->UseRealTime();
 BENCHMARK(DetectionsOf1000Rois)->Arg(91)->Arg(1000)->UseRealTime();

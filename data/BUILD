@@ -58,6 +58,7 @@ frcnn_library(
     hdrs = ["coco_results.h"],
     deps = [
         ":coco_json",
+        ":proposals",
         ":records",
         ":roidb_proto",
         "//base:file",
@@ -329,10 +330,22 @@ frcnn_test(
     deps = [
         ":coco",
         ":coco_results",
+        ":proposals",
         ":records",
         ":rle",
         ":testing",
         ":voc",
         "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "proposals",
+    srcs = ["proposals.cc"],
+    hdrs = ["proposals.h"],
+    deps = [
+        ":records",
+        ":roidb_proto",
+        "//geometry:box",
     ],
 )

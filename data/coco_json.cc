@@ -352,16 +352,13 @@ absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path) {
   return file;
 }
 
-absl::StatusOr<std::vector<CocoEntry>> ParseCocoResults(
-    const std::filesystem::path& path) {
-  std::vector<CocoEntry> results;
-  FRCNN_RETURN_IF_ERROR(ParseFile(path, [&](Value& root) {
+absl::Status ParseCocoResults(const std::filesystem::path& path,
+                              absl::FunctionRef<void(CocoEntry)> take) {
+  return ParseFile(path, [&](Value& root) {
     Expect(root, json_type::array, "COCO results, a list of detections");
-    ForEachElement(root, [&](Value& item) {
-      results.push_back(ParseEntry(item, /*is_result=*/true));
-    });
-  }));
-  return results;
+    ForEachElement(
+        root, [&](Value& item) { take(ParseEntry(item, /*is_result=*/true)); });
+  });
 }
 
 std::string IdJson(const roidb::Id& id) {

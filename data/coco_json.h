@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "frcnn/data/roidb.pb.h"
 
@@ -30,8 +32,9 @@ struct CocoFile {
 
 // Errors name the file and the line.
 absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path);
-absl::StatusOr<std::vector<CocoEntry>> ParseCocoResults(
-    const std::filesystem::path& path);
+// Hands over one result at a time, since proposals come in millions.
+absl::Status ParseCocoResults(const std::filesystem::path& path,
+                              absl::FunctionRef<void(CocoEntry)> take);
 
 // `id` as a JSON value.
 std::string IdJson(const roidb::Id& id);

@@ -3,13 +3,17 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/numbers.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/coco_json.h"
+#include "frcnn/data/proposals.h"
 #include "frcnn/data/records.h"
 
 namespace frcnn {
@@ -36,12 +40,71 @@ std::string Shortest(double value) {
           std::to_chars(digits.begin(), digits.end(), value).ptr};
 }
 
+// Builds a results file.
+class ResultsText {
+ public:
+  // The ids are JSON values.
+  absl::Status Add(std::string_view image_id, std::string_view category_id,
+                   const roidb::Box& box, double score) {
+    const double width = box.x2() - box.x1();
+    const double height = box.y2() - box.y1();
+    FRCNN_REQUIRE(std::isfinite(width + height + score),
+                  "a detection in image ", image_id, " is not finite");
+    absl::StrAppend(
+        &json_, json_.size() > 1 ? "," : "", "\n{\"image_id\":", image_id,
+        ",\"category_id\":", category_id, ",\"bbox\":[", Shortest(box.x1()),
+        ",", Shortest(box.y1()), ",", Shortest(width), ",", Shortest(height),
+        "],\"score\":", Shortest(score), "}");
+    return absl::OkStatus();
+  }
+
+  absl::Status Write(const std::filesystem::path& path) const {
+    return WriteFile(path, std::array<std::string_view, 2>{json_, "\n]\n"});
+  }
+
+ private:
+  std::string json_ = "[";
+};
+
+bool SamePicture(const roidb::Image& a, const roidb::Image& b) {
+  return a.has_content_hash() && b.has_content_hash()
+             ? a.content_hash() == b.content_hash()
+             : a.path() == b.path();
+}
+
+// By the file's image ids.
+using ProposalsById = absl::flat_hash_map<std::string, roidb::Proposals>;
+
+absl::Status CheckCoverage(const ProposalsById& proposals,
+                           std::initializer_list<roidb::Roidb*> sets) {
+  FRCNN_REQUIRE(!proposals.empty(), "the file has no proposals");
+  absl::flat_hash_map<std::string, const roidb::Image*> owners;
+  for (const roidb::Roidb* set : sets) {
+    bool covered = set->images().empty();
+    for (const auto& [id, index] : IndexById(set->images())) {
+      if (!proposals.contains(id)) continue;
+      covered = true;
+      const roidb::Image& image = set->images(index);
+      const roidb::Image& owner = *owners.emplace(id, &image).first->second;
+      FRCNN_REQUIRE(SamePicture(owner, image), "the image id ", id,
+                    " belongs to both ", owner.path(), " and ", image.path(),
+                    ", so one file cannot hold the proposals of both splits");
+    }
+    FRCNN_REQUIRE(covered, "no proposal is for any of the ", set->images_size(),
+                  " images of the split that has ", set->images(0).path(),
+                  " (id ", IdText(set->images(0).id()),
+                  "); is it for other data or another split?");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<std::vector<roidb::Object>>> ReadCocoResults(
     const std::filesystem::path& path, const roidb::Roidb& truth) {
-  FRCNN_ASSIGN_OR_RETURN(std::vector<CocoEntry> results,
-                         ParseCocoResults(path));
+  std::vector<CocoEntry> results;
+  FRCNN_RETURN_IF_ERROR(ParseCocoResults(
+      path, [&](CocoEntry result) { results.push_back(std::move(result)); }));
   const auto image_index = IndexById(truth.images());
   const auto category_index = IndexById(truth.categories());
   std::vector<std::vector<roidb::Object>> detections(truth.images_size());
@@ -70,29 +133,60 @@ absl::Status WriteCocoResults(
   FRCNN_REQUIRE(std::ssize(detections) == truth.images_size(),
                 "got detections for ", detections.size(), " images, not ",
                 truth.images_size());
-  std::string json = "[";
+  ResultsText text;
   for (int i = 0; i < truth.images_size(); ++i) {
     const std::string image_id = IdJson(truth.images(i).id());
     for (const roidb::Object& object : detections[i]) {
-      const roidb::Box& box = object.box();
-      const double width = box.x2() - box.x1();
-      const double height = box.y2() - box.y1();
       FRCNN_REQUIRE(
           object.label() >= 1 && object.label() <= truth.categories_size(),
           "a detection in image ", image_id, " has the unknown label ",
           object.label());
-      FRCNN_REQUIRE(std::isfinite(width + height + object.score()),
-                    "a detection in image ", image_id, " is not finite");
-      absl::StrAppend(
-          &json, json.size() > 1 ? "," : "", "\n{\"image_id\":", image_id,
-          ",\"category_id\":",
-          IdJson(truth.categories(object.label() - 1).id()), ",\"bbox\":[",
-          Shortest(box.x1()), ",", Shortest(box.y1()), ",", Shortest(width),
-          ",", Shortest(height), "],\"score\":", Shortest(object.score()), "}");
+      FRCNN_RETURN_IF_ERROR(
+          text.Add(image_id, IdJson(truth.categories(object.label() - 1).id()),
+                   object.box(), object.score()));
     }
   }
-  json += "\n]\n";
-  return WriteFile(path, json);
+  return text.Write(path);
+}
+
+absl::Status AttachProposals(const std::filesystem::path& path,
+                             std::initializer_list<roidb::Roidb*> sets) {
+  ProposalsById proposals;
+  FRCNN_RETURN_IF_ERROR(ParseCocoResults(path, [&](const CocoEntry& result) {
+    AddProposal(result.object, proposals[result.image_id]);
+  }));
+  FRCNN_RETURN_IF_ERROR(
+      WithContext(CheckCoverage(proposals, sets), path.string()));
+  for (roidb::Roidb* set : sets) {
+    for (roidb::Image& image : *set->mutable_images()) image.clear_proposals();
+    // In order, since an image may go by two spellings of its id.
+    const auto index = IndexById(set->images());
+    for (const auto& [id, i] :
+         std::map<std::string, int>(index.begin(), index.end())) {
+      if (const auto found = proposals.find(id); found != proposals.end())
+        set->mutable_images(i)->mutable_proposals()->MergeFrom(found->second);
+    }
+    for (roidb::Image& image : *set->mutable_images()) PrepareProposals(image);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteProposals(const std::filesystem::path& path,
+                            const roidb::Roidb& roidb) {
+  ResultsText text;
+  for (const roidb::Image& image : roidb.images()) {
+    const std::string image_id = IdJson(image.id());
+    const auto& corners = image.proposals().boxes();
+    const auto& scores = image.proposals().scores();
+    for (int i = 0; i < corners.size() / 4; ++i) {
+      FRCNN_RETURN_IF_ERROR(
+          text.Add(image_id, "1",
+                   MakeBox(corners[4 * i], corners[4 * i + 1],
+                           corners[4 * i + 2], corners[4 * i + 3]),
+                   i < scores.size() ? scores[i] : 0));
+    }
+  }
+  return text.Write(path);
 }
 
 }  // namespace frcnn

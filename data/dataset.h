@@ -1,8 +1,8 @@
 // Finds, reads, checks and splits a data set: the one entry for commands.
 //
-//   FRCNN_ASSIGN_OR_RETURN(const TrainingData data, LoadForTraining({.data =
-//   "BCCD"})); for (const std::string& note : data.notes) std::cout << note <<
-//   "\n";
+//   FRCNN_ASSIGN_OR_RETURN(const TrainingData data,
+//                          LoadForTraining({.data = "BCCD"}));
+//   for (const std::string& note : data.notes) std::cout << note << "\n";
 //
 // docs/data.md describes the layouts, splits and repairs. No file is changed.
 

@@ -9,6 +9,9 @@
 
 namespace frcnn {
 
+// Appends a box and its score. PrepareProposals is to follow the last.
+void AddProposal(const roidb::Object& found, roidb::Proposals& proposals);
+
 // Replaces `image`'s proposals with the boxes and scores of `found`, whatever
 // their labels, and calls PrepareProposals.
 void SetProposals(std::span<const roidb::Object> found, roidb::Image& image);

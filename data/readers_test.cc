@@ -1,6 +1,7 @@
 #include "absl/strings/str_replace.h"
 #include "frcnn/data/coco.h"
 #include "frcnn/data/coco_results.h"
+#include "frcnn/data/proposals.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/rle.h"
 #include "frcnn/data/testing.h"
@@ -48,7 +49,7 @@ TEST(VocTest, ReadsUntidyFiles) {
   EXPECT_TRUE(image.objects(1).difficult());
 }
 
-TEST(VocTest, EitherOriginGivesTheSameBox) {
+TEST(OriginalDefectTest, VocBoxesFromZeroDoNotWrap) {
   const std::string from_one = VocFile("a", VocObject("cat", {1, 6, 40, 15}));
   const VocSet from_zero =
       Voc(VocFile("a", VocObject("cat", {0, 5, 39, 14}))).value();
@@ -199,6 +200,75 @@ TEST(CocoResultsTest, TreatUnknownIdsAsPycocotoolsDoes) {
   EXPECT_EQ(read(known, other_class).value()[0].size(), 1);
   EXPECT_ERROR(read(other_class, other_class), "such as 5");
   EXPECT_ERROR(read(known, R"("image_id": 8, "category_id": 1)"), "image 8");
+}
+
+// Images of 40 x 30 with these ids, each with an object at (0, 0, 10, 10).
+roidb::Roidb Split(const std::string& folder, const std::vector<int>& ids) {
+  roidb::Roidb roidb;
+  roidb.add_categories()->mutable_id()->set_number(0);
+  for (const int id : ids) {
+    roidb::Image& image = *roidb.add_images();
+    image.mutable_id()->set_number(id);
+    image.set_path(absl::StrCat(folder, "/", id));
+    image.set_width(40);
+    image.set_height(30);
+    image.add_objects()->set_label(1);
+    *image.mutable_objects(0)->mutable_box() = MakeBox(0, 0, 10, 10);
+  }
+  return roidb;
+}
+
+fs::path ProposalsFile() {
+  return Put(FreshDirectory() / "proposals.json", R"([
+    {"image_id": 1, "category_id": 9, "bbox": [30.1, 20, 50, 50], "score": 0.2},
+    {"image_id": 3, "category_id": 0, "bbox": [1, 1, 2, 2], "score": 1},
+    {"image_id": 1, "category_id": 0, "bbox": [50, 0, 5, 5], "score": 0.9},
+    {"image_id": 99, "category_id": 0, "bbox": [1, 1, 2, 2], "score": 1},
+    {"image_id": 1, "category_id": 0, "bbox": [0, 0, 10, 20], "score": 0.7}])");
+}
+
+TEST(ProposalsTest, AttachToSeveralSplitsAndRoundTrip) {
+  roidb::Roidb train = Split("train", {1, 2});
+  roidb::Roidb val = Split("val", {3});
+  const std::string without = Fingerprint(train);
+  ASSERT_OK(AttachProposals(ProposalsFile(), {&train, &val}));
+  const auto floats = [](const auto& list) {
+    return std::vector<float>(list.begin(), list.end());
+  };
+  const roidb::Proposals& first = train.images(0).proposals();
+  EXPECT_EQ(floats(first.boxes()),
+            (std::vector<float>{0, 0, 10, 20, 30.1f, 20, 40, 30}));
+  EXPECT_EQ(floats(first.scores()), (std::vector<float>{0.7f, 0.2f}));
+  EXPECT_EQ(floats(first.max_overlaps()), (std::vector<float>{0.5f, 0}));
+  EXPECT_EQ(floats(first.max_labels()), (std::vector<float>{1, 0}));
+  EXPECT_EQ(train.images(1).proposals().boxes_size(), 0);
+  EXPECT_EQ(val.images(0).proposals().boxes_size(), 4);
+  EXPECT_NE(Fingerprint(train), without);
+
+  const fs::path path = FreshDirectory("out") / "saved.json";
+  ASSERT_OK(WriteProposals(path, train));
+  roidb::Roidb again = Split("train", {1, 2});
+  ASSERT_OK(AttachProposals(path, {&again}));
+  EXPECT_EQ(Fingerprint(again), Fingerprint(train));
+  SetProposals(
+      ReadCocoResults(ProposalsFile(), Split("all", {1, 3, 99})).value()[0],
+      *again.mutable_images(0));
+  EXPECT_EQ(floats(again.images(0).proposals().scores()),
+            (std::vector<float>{0.7f}));
+}
+
+TEST(ProposalsTest, RefuseAFileForOtherImages) {
+  roidb::Roidb train = Split("train", {1});
+  roidb::Roidb other = Split("val", {4});
+  roidb::Roidb clashing = Split("val", {1});
+  EXPECT_ERROR(AttachProposals(ProposalsFile(), {&train, &other}),
+               "split that has val/4");
+  EXPECT_ERROR(AttachProposals(ProposalsFile(), {&train, &clashing}),
+               "both train/1 and val/1");
+  EXPECT_ERROR(
+      AttachProposals(Put(FreshDirectory() / "none.json", "[]"), {&train}),
+      "no proposals");
+  EXPECT_FALSE(train.images(0).has_proposals());
 }
 
 TEST(RecordsTest, RelabelsByName) {

@@ -127,3 +127,26 @@ frcnn_binary(
         "//third_party:absl",
     ],
 )
+
+frcnn_library(
+    name = "recall",
+    srcs = ["recall.cc"],
+    hdrs = ["recall.h"],
+    deps = [
+        ":detections",
+        ":internal",
+        "//base:parallel",
+        "//base:status",
+        "//data:roidb_proto",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "recall_test",
+    deps = [
+        ":recall",
+        "//base:testing",
+        "//data:records",
+    ],
+)

@@ -57,6 +57,15 @@ FRCNN_HOST_DEVICE inline Box Shift(const Box& box, float x, float y) {
   return {box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y};
 }
 
+// The original R-CNNs' boxes are inclusive: their corners are the indices of
+// the first and last pixels, so that a width is x2 - x1 + 1.
+FRCNN_HOST_DEVICE inline Box FromInclusive(const Box& box) {
+  return {box.x1, box.y1, box.x2 + 1, box.y2 + 1};
+}
+FRCNN_HOST_DEVICE inline Box ToInclusive(const Box& box) {
+  return {box.x1, box.y1, box.x2 - 1, box.y2 - 1};
+}
+
 // The smallest box around both.
 FRCNN_HOST_DEVICE inline Box Hull(const Box& a, const Box& b) {
   return {Lesser(a.x1, b.x1), Lesser(a.y1, b.y1), Greater(a.x2, b.x2),

@@ -1,4 +1,5 @@
 load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
+load("//tools:cuda.bzl", "frcnn_cuda_library")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -530,5 +531,127 @@ frcnn_test(
         ":update",
         "//base:testing",
         "//tensor:testing",
+    ],
+)
+
+frcnn_library(
+    name = "layout",
+    hdrs = ["layout.h"],
+)
+
+frcnn_library(
+    name = "normalize_deltas",
+    srcs = ["cpu/normalize_deltas.cc"],
+    hdrs = ["normalize_deltas.h"],
+    deps = [
+        ":box_targets",
+        ":box_view",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "small_boxes",
+    srcs = ["cpu/small_boxes.cc"],
+    hdrs = ["small_boxes.h"],
+    deps = [
+        ":box_view",
+        "//base:status",
+        "//geometry:tube",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "roi_pool",
+    srcs = [
+        "cpu/roi_pool.cc",
+        "internal/roi_pool_logic.cc",
+    ],
+    hdrs = [
+        "internal/roi_pool_logic.h",
+        "roi_pool.h",
+    ],
+    deps = [
+        ":box_sets",
+        ":box_view",
+        ":floats",
+        ":layout",
+        ":simd",
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
+        "//geometry:box",
+        "//tensor",
+        "//third_party:absl",
+        "//third_party:highway",
+    ],
+)
+
+frcnn_library(
+    name = "classic_boxes",
+    srcs = ["cpu/classic_boxes.cc"],
+    hdrs = ["classic_boxes.h"],
+    deps = [
+        ":box_sets",
+        ":box_view",
+        "//base:status",
+        "//geometry:box",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_cuda_library(
+    name = "roi_pool_cuda",
+    srcs = ["cuda/roi_pool.cu"],
+    hdrs = ["cuda/roi_pool.h"],
+    deps = [
+        ":roi_pool",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "golden_testing",
+    testonly = True,
+    hdrs = ["golden_testing.h"],
+    deps = [
+        "//tensor",
+        "//third_party:gtest",
+        "//third_party:json",
+    ],
+)
+
+frcnn_test(
+    name = "roi_pool_test",
+    data = ["testdata/roi_pool.safetensors"],
+    deps = [
+        ":box_testing",
+        ":classic_boxes",
+        ":roi_pool",
+        ":simd_testing",
+        "//base:parallel",
+        "//base:testing",
+        "//tensor:safetensors",
+        "//tensor:testing",
+    ],
+)
+
+frcnn_test(
+    name = "roi_pool_cuda_test",
+    srcs = ["cuda/roi_pool_test.cc"],
+    deps = [
+        ":box_testing",
+        ":classic_boxes",
+        ":roi_pool_cuda",
+        "//base:testing",
+        "//tensor:testing",
+        "//third_party:cudart",
     ],
 )

@@ -41,6 +41,11 @@ absl::StatusOr<BoxTargets> MakeBoxTargets(const BoxSets& candidates,
                                           const Selection& sample,
                                           const BoxCoder& coder);
 
+// Scales `targets.weights` in place, so that each image's positives hold
+// `share` of the weight in a loss that is divided by the image's number of
+// samples.
+absl::Status ScalePositiveWeights(const BoxTargets& targets, float share);
+
 }  // namespace frcnn
 
 #endif  // FRCNN_OPS_BOX_TARGETS_H_

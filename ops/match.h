@@ -28,6 +28,10 @@ struct MatchOptions {
   // With `image_sizes`: how many pixels a candidate may reach past its image.
   // One that reaches further is ignored, and is no object's best.
   float allowed_border = 0;
+  // A candidate whose best IoU is below this is ignored, and not negative.
+  float min_negative_iou = 0;
+  // One whose best IoU is 1 is ignored, and not positive.
+  bool ignore_exact = false;
 };
 
 struct Matches {

@@ -224,7 +224,7 @@ TEST(BalancedSampleTest, IsUniform) {
     EXPECT_NEAR(hits[i], kTrials * (i < 10 ? 0.2 : 0.5), 160) << i;
 }
 
-TEST(BoxTargetsTest, WeightsTubesByVisibility) {
+TEST(OriginalDefectTest, AbsentFramesOfATubeAreNotRegressed) {
   const Box box{0, 0, 10, 10};
   const Box far{50, 50, 60, 60};
   const BoxSets candidates{

@@ -26,9 +26,14 @@ struct ResizeOptions {
   int height = 0;
   // Swaps left and right.
   bool mirror = false;
-  // Each channel becomes (value / 255 - mean) / deviation.
+  // Each channel of the result is (value / 255 - mean) / deviation.
   std::array<float, 3> mean = {0, 0, 0};
   std::array<float, 3> deviation = {1, 1, 1};
+  // If positive, the scale of both axes, as OpenCV's fx and fy. Otherwise each
+  // axis has the ratio of its two sizes.
+  double scale = 0;
+  // Swaps red and blue.
+  bool bgr = false;
 };
 
 // Writes the resized `image` to the top left of `slot`, which is [H, W, 3], and

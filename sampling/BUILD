@@ -25,13 +25,13 @@ frcnn_library(
     deps = [
         ":image_order",
         ":minibatch",
+        ":pack",
         ":preprocessor",
         ":sampling_proto",
         "//base:parallel",
         "//base:random",
         "//base:status",
         "//data:image",
-        "//data:records",
         "//data:roidb_proto",
         "//third_party:absl",
     ],
@@ -98,6 +98,7 @@ frcnn_test(
     name = "loader_test",
     deps = [
         ":loader",
+        ":prefetcher",
         ":preprocessor",
         "//base:testing",
         "//data:image",
@@ -117,5 +118,77 @@ frcnn_test(
         "//base:parallel",
         "//base:testing",
         "//ops:box_testing",
+    ],
+)
+
+frcnn_library(
+    name = "pack",
+    srcs = ["pack.cc"],
+    hdrs = ["pack.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":minibatch",
+        "//data:records",
+        "//data:roidb_proto",
+        "//ops:box_sets",
+    ],
+)
+
+frcnn_library(
+    name = "roidb_targets",
+    srcs = ["roidb_targets.cc"],
+    hdrs = ["roidb_targets.h"],
+    deps = [
+        ":pack",
+        ":roi_sampling",
+        ":sampling_proto",
+        "//base:status",
+        "//data:roidb_proto",
+        "//ops:normalize_deltas",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "classic_blobs",
+    srcs = ["classic_blobs.cc"],
+    hdrs = ["classic_blobs.h"],
+    deps = [
+        ":minibatch",
+        ":pack",
+        ":roi_sampling",
+        ":sampling_proto",
+        "//base:status",
+        "//data:roidb_proto",
+        "//geometry:box_coder",
+        "//ops:box_targets",
+        "//ops:classic_boxes",
+        "//ops:layout",
+        "//ops:normalize_deltas",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "classic_blobs_test",
+    data = [
+        "testdata/minibatch.safetensors",
+        "testdata/roidb_targets.json",
+    ],
+    deps = [
+        ":classic_blobs",
+        ":loader",
+        ":roidb_targets",
+        "//base:file",
+        "//base:testing",
+        "//data:image",
+        "//data:proposals",
+        "//data:records",
+        "//ops:box_testing",
+        "//ops:golden_testing",
+        "//ops:rows",
+        "//tensor:safetensors",
+        "//third_party:json",
     ],
 )

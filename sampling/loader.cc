@@ -9,67 +9,10 @@
 #include "frcnn/base/random.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/image.h"
-#include "frcnn/data/records.h"
+#include "frcnn/sampling/pack.h"
 
 namespace frcnn {
 namespace {
-
-void Store(const roidb::Box& box, float* to) {
-  to[0] = box.x1();
-  to[1] = box.y1();
-  to[2] = box.x2();
-  to[3] = box.y2();
-}
-
-Objects PackObjects(const roidb::Roidb& roidb,
-                    std::span<const ImageSource> sources) {
-  const int64_t images = std::ssize(sources);
-  int64_t capacity = 0;
-  for (const ImageSource& source : sources) {
-    capacity =
-        std::max<int64_t>(capacity, roidb.images(source.index).objects_size());
-  }
-  Objects packed{.boxes = Tensor::Zeros({images, capacity, 4}),
-                 .counts = Tensor::Empty({images}, DType::kInt32),
-                 .labels = Tensor::Full<int32_t>({images, capacity}, -1),
-                 .ignored = Tensor::Zeros({images, capacity}, DType::kUInt8)};
-  for (int64_t n = 0; n < images; ++n) {
-    const roidb::Image& image = roidb.images(sources[n].index);
-    packed.counts.data<int32_t>()[n] = image.objects_size();
-    int64_t row = n * capacity;
-    for (const roidb::Object& object : image.objects()) {
-      Store(sources[n].transform.Apply(object.box()),
-            packed.boxes.data<float>() + 4 * row);
-      packed.labels.data<int32_t>()[row] = object.label();
-      packed.ignored.data<uint8_t>()[row++] =
-          object.crowd() || object.difficult();
-    }
-  }
-  return packed;
-}
-
-BoxSets PackProposals(const roidb::Roidb& roidb,
-                      std::span<const ImageSource> sources) {
-  const int64_t images = std::ssize(sources);
-  int64_t capacity = 0;
-  for (const ImageSource& source : sources) {
-    capacity = std::max<int64_t>(
-        capacity, roidb.images(source.index).proposals().boxes_size() / 4);
-  }
-  BoxSets packed{Tensor::Zeros({images, capacity, 4}),
-                 Tensor::Empty({images}, DType::kInt32)};
-  for (int64_t n = 0; n < images; ++n) {
-    const auto& corners = roidb.images(sources[n].index).proposals().boxes();
-    packed.counts.data<int32_t>()[n] = corners.size() / 4;
-    float* to = packed.boxes[n].data<float>();
-    for (int i = 0; i < corners.size(); i += 4) {
-      Store(sources[n].transform.Apply(MakeBox(corners[i], corners[i + 1],
-                                               corners[i + 2], corners[i + 3])),
-            to + i);
-    }
-  }
-  return packed;
-}
 
 // What padding and packing rely on without seeing the pixels.
 absl::Status CheckImage(const roidb::Image& image, int classes,
@@ -124,12 +67,17 @@ absl::StatusOr<Loader> Loader::ForTraining(const roidb::Roidb& roidb,
     tall.push_back(preprocess.group_by_aspect() &&
                    image.height() > image.width());
   }
+  loader.flipped_entries_ = preprocess.flipped_entries();
+  if (loader.flipped_entries_) {
+    for (int i = 0; i < roidb.images_size(); ++i) tall.push_back(tall[i]);
+  }
   loader.order_.emplace(tall, options.batch_size, options.seed);
   return loader;
 }
 
 int64_t Loader::steps_per_epoch() const {
-  return CeilDiv(roidb_->images_size(), options_.batch_size);
+  return CeilDiv(int64_t{roidb_->images_size()} * (flipped_entries_ ? 2 : 1),
+                 options_.batch_size);
 }
 
 int Loader::BatchSize(int64_t step) const {
@@ -158,12 +106,15 @@ absl::StatusOr<Minibatch> Loader::Load(int64_t step, int first,
   std::vector<ImageTransform> transforms;
   for (int i = 0; i < size; ++i) {
     const int64_t position = step * options_.batch_size + i;
-    indices.push_back(order_ ? order_->At(position) : position);
+    const int64_t entry = order_ ? order_->At(position) : position;
+    indices.push_back(entry % roidb_->images_size());
     const roidb::Image& image = roidb_->images(indices.back());
     const ImageSize original{image.width(), image.height()};
     transforms.push_back(order_ ? preprocessor_.TrainTransform(
                                       original, step_key.Fork(i), batch_key)
                                 : preprocessor_.TestTransform(original));
+    if (flipped_entries_)
+      transforms.back().flip = entry >= roidb_->images_size();
   }
 
   std::vector<Pixels> pixels(count);

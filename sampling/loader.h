@@ -1,8 +1,8 @@
 // Builds minibatches from a roidb.
 //
-//   FRCNN_ASSIGN_OR_RETURN(const Loader loader,
-//                          Loader::ForTraining(roidb, preprocess, {.batch_size
-//                          = 2, .seed = 1}));
+//   FRCNN_ASSIGN_OR_RETURN(
+//       const Loader loader,
+//       Loader::ForTraining(roidb, preprocess, {.batch_size = 2, .seed = 1}));
 //   FRCNN_ASSIGN_OR_RETURN(const Minibatch batch, loader.Load(step));
 
 #ifndef FRCNN_SAMPLING_LOADER_H_
@@ -66,6 +66,8 @@ class Loader {
   LoaderOptions options_;
   // In training only.
   std::optional<ImageOrder> order_;
+  // If so, entry images_size() + i of an epoch is image i, mirrored.
+  bool flipped_entries_ = false;
 };
 
 }  // namespace frcnn

@@ -12,6 +12,7 @@
 #include "frcnn/data/image.h"
 #include "frcnn/data/records.h"
 #include "frcnn/ops/box_testing.h"
+#include "frcnn/sampling/prefetcher.h"
 #include "frcnn/sampling/preprocessor.h"
 #include "frcnn/tensor/testing.h"
 #include "google/protobuf/text_format.h"
@@ -215,6 +216,40 @@ TEST_F(LoaderTest, NamesWhatIsWrong) {
                "1.png: the roidb does not give its size");
 }
 
+TEST(OriginalDefectTest, TheLastBatchOfAnEpochIsNotDropped) {
+  // The original reshuffles when exactly one batch is left, too.
+  for (const int images : {6, 7}) {
+    const roidb::Roidb roidb =
+        MakeRoidb(std::vector<ImageSize>(images, {10, 10}));
+    const Loader loader =
+        Loader::ForTraining(roidb, Options("short_side: 4"), {.batch_size = 2})
+            .value();
+    Ints visits(images);
+    for (int step = 0; step < 3 * images; ++step) {
+      const Minibatch batch = loader.Load(step).value();
+      for (const ImageSource& source : batch.sources) ++visits[source.index];
+    }
+    EXPECT_EQ(visits, Ints(images, 6));
+  }
+}
+
+TEST(OriginalDefectTest, GroupingTakesOddCountsAndHoldsWhenPrefetching) {
+  std::vector<ImageSize> sizes(7, {20, 10});
+  sizes.resize(13, {10, 20});
+  const roidb::Roidb roidb = MakeRoidb(sizes);
+  const Loader loader =
+      Loader::ForTraining(roidb, Options("short_side: 4 pad_multiple: 1"),
+                          {.batch_size = 3})
+          .value();
+  // Three epochs, in each of which one group runs out once.
+  Prefetcher batches([&](int64_t step) { return loader.Load(step); }, 0, 13,
+                     {.threads = 2});
+  int mixed = 0;
+  for (int step = 0; step < 13; ++step)
+    mixed += batches.Next().value().images.shape() == Shape{3, 8, 8, 3};
+  EXPECT_LE(mixed, 3);
+}
+
 TEST(PreprocessorTest, Normalises) {
   const Pixels pixel{1, 1, {255, 0, 51}};
   const auto error = [&](const std::string& options,
@@ -227,12 +262,14 @@ TEST(PreprocessorTest, Normalises) {
   };
   EXPECT_LT(error("", {2.248908, -2.035714, -0.915556}), 1e-6);
   EXPECT_LT(error("mean: [0, 1, 0] std: [1, 2, 0.1]", {1, -0.5, 2}), 1e-6);
+  EXPECT_LT(error("bgr: true white: 255", {-0.915556, -2.035714, 2.248908}),
+            1e-6);
 }
 
 TEST(PreprocessorTest, RefusesBadOptionsAndEmptyImages) {
   for (const std::string name :
        {"short_side", "train_short_sides", "max_long_side", "pad_multiple",
-        "flip_probability", "mean", "std"}) {
+        "flip_probability", "mean", "std", "white"}) {
     EXPECT_ERROR(Preprocessor::Create(Options(name + ": -1")), name);
   }
   EXPECT_ERROR(Preprocessor::Create({})->Prepare({RgbView{}}), "no pixels");

@@ -1,7 +1,8 @@
 // Loads minibatches ahead of their use, on background threads.
 //
-//   Prefetcher batches([&](int64_t step) { return loader.Load(step); },
-//   first_step, steps); for (int64_t step = first_step; step < steps; ++step) {
+//   const auto load = [&](int64_t step) { return loader.Load(step); };
+//   Prefetcher batches(load, first_step, steps);
+//   for (int64_t step = first_step; step < steps; ++step) {
 //     FRCNN_ASSIGN_OR_RETURN(const Minibatch batch, batches.Next());
 //   }
 

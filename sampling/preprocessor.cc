@@ -29,13 +29,16 @@ absl::StatusOr<Preprocessor> Preprocessor::Create(
   PreprocessOptions full = options;
   if (full.train_short_sides().empty())
     full.add_train_short_sides(full.short_side());
-  if (full.mean().empty())
-    full.mutable_mean()->Add(std::begin(kImageNetMean),
-                             std::end(kImageNetMean));
-  if (full.std().empty())
-    full.mutable_std()->Add(std::begin(kImageNetDeviation),
-                            std::end(kImageNetDeviation));
+  for (int c = 0; c < 3; ++c) {
+    const int colour = full.bgr() ? 2 - c : c;
+    if (options.mean().empty())
+      full.add_mean(kImageNetMean[colour] * full.white());
+    if (options.std().empty())
+      full.add_std(kImageNetDeviation[colour] * full.white());
+  }
 
+  FRCNN_REQUIRE(full.white() > 0 && std::isfinite(full.white()),
+                "white must be positive, not ", full.white());
   FRCNN_REQUIRE(full.short_side() > 0, "short_side must be positive, not ",
                 full.short_side());
   for (const int side : full.train_short_sides()) {
@@ -49,7 +52,7 @@ absl::StatusOr<Preprocessor> Preprocessor::Create(
                 "flip_probability must be from 0 to 1, not ",
                 full.flip_probability());
   FRCNN_REQUIRE(full.mean_size() == 3 && full.std_size() == 3,
-                "mean and std must each have 3 values: red, green and blue");
+                "mean and std must each have 3 values, one for each channel");
   for (int c = 0; c < 3; ++c) {
     FRCNN_REQUIRE(std::isfinite(full.mean(c)), "mean must be finite, not ",
                   full.mean(c));
@@ -70,8 +73,13 @@ absl::StatusOr<Minibatch> Preprocessor::Prepare(
 }
 
 ImageTransform Preprocessor::TestTransform(ImageSize size) const {
-  return {size,
-          ResizedSize(size, options_.short_side(), options_.max_long_side())};
+  return Scaled(size, options_.short_side());
+}
+
+ImageTransform Preprocessor::Scaled(ImageSize size, int short_side) const {
+  if (options_.scaling() == PreprocessOptions::CLASSIC)
+    return ClassicTransform(size, short_side, options_.max_long_side());
+  return {size, ResizedSize(size, short_side, options_.max_long_side())};
 }
 
 ImageTransform Preprocessor::TrainTransform(ImageSize size, RandomKey image_key,
@@ -81,9 +89,10 @@ ImageTransform Preprocessor::TrainTransform(ImageSize size, RandomKey image_key,
           .Fork(Purpose::kScale);
   const int short_side = options_.train_short_sides(
       scale_key.Below(options_.train_short_sides_size()));
-  return {
-      size, ResizedSize(size, short_side, options_.max_long_side()),
-      image_key.Fork(Purpose::kFlip).Uniform() < options_.flip_probability()};
+  ImageTransform transform = Scaled(size, short_side);
+  transform.flip =
+      image_key.Fork(Purpose::kFlip).Uniform() < options_.flip_probability();
+  return transform;
 }
 
 ImageSize Preprocessor::PaddedSize(
@@ -106,18 +115,28 @@ absl::StatusOr<Minibatch> Preprocessor::Apply(
   FRCNN_REQUIRE(images.size() == transforms.size(), "there are ", images.size(),
                 " images but ", transforms.size(), " transforms");
   const int64_t count = std::ssize(images);
-  Minibatch batch{.images =
-                      Tensor::Empty({count, padded.height, padded.width, 3})};
+  Minibatch batch{
+      .images = Tensor::Empty({count, padded.height, padded.width, 3}),
+      .image_scales = Tensor::Empty({count})};
   std::vector<int32_t> sizes;
   for (int64_t n = 0; n < count; ++n) {
     const ImageTransform& transform = transforms[n];
     ResizeOptions resize{.width = transform.resized.width,
                          .height = transform.resized.height,
-                         .mirror = transform.flip};
-    std::ranges::copy(options_.mean(), resize.mean.begin());
-    std::ranges::copy(options_.std(), resize.deviation.begin());
+                         .mirror = transform.flip,
+                         .scale = transform.scale,
+                         .bgr = options_.bgr()};
+    for (int c = 0; c < 3; ++c) {
+      resize.mean[c] = options_.mean(c) / options_.white();
+      resize.deviation[c] = options_.std(c) / options_.white();
+    }
     FRCNN_RETURN_IF_ERROR(ResizeInto(images[n], resize, batch.images[n]));
     sizes.insert(sizes.end(), {resize.height, resize.width});
+    batch.image_scales.data<float>()[n] =
+        transform.scale > 0
+            ? transform.scale
+            : static_cast<double>(resize.height + resize.width) /
+                  (images[n].height + images[n].width);
     batch.sources.push_back({.transform = transform});
   }
   batch.image_sizes = Tensor::Of<int32_t>({count, 2}, sizes);

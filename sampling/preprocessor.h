@@ -1,8 +1,9 @@
 // The one preparation of images that training, evaluation and detection share.
 //
 //   FRCNN_ASSIGN_OR_RETURN(const Preprocessor preprocessor,
-//   Preprocessor::Create(options)); FRCNN_ASSIGN_OR_RETURN(const Minibatch
-//   batch, preprocessor.Prepare({ViewOf(pixels)}));
+//                          Preprocessor::Create(options));
+//   FRCNN_ASSIGN_OR_RETURN(const Minibatch batch,
+//                          preprocessor.Prepare({ViewOf(pixels)}));
 
 #ifndef FRCNN_SAMPLING_PREPROCESSOR_H_
 #define FRCNN_SAMPLING_PREPROCESSOR_H_
@@ -50,6 +51,8 @@ class Preprocessor {
 
  private:
   explicit Preprocessor(PreprocessOptions options);
+
+  ImageTransform Scaled(ImageSize size, int short_side) const;
 
   // With its empty lists filled in.
   PreprocessOptions options_;

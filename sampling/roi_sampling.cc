@@ -17,13 +17,16 @@ absl::StatusOr<BoxTargets> SampleRois(const BoxSets& proposals,
       const BoxSets candidates,
       AppendBoxes(proposals, {objects.boxes, objects.counts}));
   const MatchOptions match{.positive_iou = options.foreground_iou(),
-                           .negative_iou = options.background_iou()};
+                           .negative_iou = options.background_iou(),
+                           .min_negative_iou = options.min_background_iou(),
+                           .ignore_exact = options.exclude_objects()};
   FRCNN_ASSIGN_OR_RETURN(const Matches matches,
                          Match(candidates, objects, match));
-  FRCNN_ASSIGN_OR_RETURN(const Selection sample,
-                         BalancedSample(matches.labels, options.samples(),
-                                        options.foreground_fraction(),
-                                        random_keys, Purpose::kRoiSample));
+  FRCNN_ASSIGN_OR_RETURN(
+      const Selection sample,
+      BalancedSample(matches.labels, options.samples(),
+                     options.foreground_fraction(), random_keys,
+                     Purpose::kRoiSample, options.round_quota()));
   return MakeBoxTargets(candidates, objects, matches, sample, coder);
 }
 

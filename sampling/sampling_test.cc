@@ -142,6 +142,33 @@ TEST(SampleRoisTest, KeepsQuotasAndThresholdsWithoutRepeats) {
   }
 }
 
+TEST(SampleRoisTest, DrawsUniformlyFromTheEligibleRegions) {
+  // Proposal i has the IoU (i + 1) / 20, so the last is the object's own box.
+  std::vector<Box> proposals;
+  for (float height = 1; proposals.size() < 20; ++height)
+    proposals.push_back({0, 0, 10, height});
+  RoiSamplingOptions options;
+  options.set_samples(8);
+  options.set_min_background_iou(0.1f);
+  options.set_exclude_objects(true);
+  constexpr int kDraws = 2000;
+  Ints drawn(21);
+  for (uint64_t key = 0; key < kDraws; ++key) {
+    const BoxTargets targets =
+        SampleRois({BoxTensor(proposals)}, {BoxTensor({proposals.back()})},
+                   Tensor::Full({1}, key), options)
+            .value();
+    for (const int32_t index : targets.indices.values<int32_t>())
+      ++drawn.at(index);
+  }
+  for (int i = 0; i < 21; ++i) {
+    // 6 of 8 in the background, and 2 of 10 in the foreground.
+    const double chance = i < 1 || i >= 19 ? 0 : i < 9 ? 0.75 : 0.2;
+    // Five standard deviations.
+    EXPECT_NEAR(drawn[i], kDraws * chance, chance == 0 ? 0 : 100) << i;
+  }
+}
+
 TEST(SampleRoisTest, HandlesNoProposalsAndNoObjects) {
   const BoxTargets targets = SampleRois({BoxTensor({})}, {BoxTensor({})},
                                         Tensor::Of<uint64_t>({1}, {1}), {})

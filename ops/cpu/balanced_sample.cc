@@ -1,6 +1,7 @@
 #include "frcnn/ops/balanced_sample.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -31,7 +32,7 @@ int32_t* Draw(std::span<const int32_t> labels, bool positive, int64_t quota,
 absl::StatusOr<Selection> BalancedSample(const Tensor& labels, int size,
                                          double positive_fraction,
                                          const Tensor& random_keys,
-                                         Purpose purpose) {
+                                         Purpose purpose, bool round_quota) {
   FRCNN_RETURN_IF_ERROR(
       RequireShape(labels, "labels", {kAnyLength, kAnyLength}, DType::kInt32));
   const int64_t images = labels.dim(0);
@@ -42,6 +43,8 @@ absl::StatusOr<Selection> BalancedSample(const Tensor& labels, int size,
                 "the fraction of positive samples must be from 0 to 1, not ",
                 positive_fraction);
 
+  const double share = size * positive_fraction;
+  const int64_t quota = round_quota ? std::nearbyint(share) : std::floor(share);
   Selection sample{Tensor::Full<int32_t>({images, size}, -1),
                    Tensor::Empty({images}, DType::kInt32)};
   ParallelFor(images, [&](int64_t n) {
@@ -49,9 +52,7 @@ absl::StatusOr<Selection> BalancedSample(const Tensor& labels, int size,
         RandomKey(random_keys.data<uint64_t>()[n]).Fork(purpose);
     const std::span<const int32_t> row = labels[n].values<int32_t>();
     int32_t* const begin = sample.indices[n].data<int32_t>();
-    int32_t* end =
-        Draw(row, /*positive=*/true,
-             static_cast<int64_t>(size * positive_fraction), key, begin);
+    int32_t* end = Draw(row, /*positive=*/true, quota, key, begin);
     end = Draw(row, /*positive=*/false, size - (end - begin), key, end);
     sample.counts.data<int32_t>()[n] = end - begin;
   });

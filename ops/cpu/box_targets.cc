@@ -59,4 +59,22 @@ absl::StatusOr<BoxTargets> MakeBoxTargets(const BoxSets& candidates,
   return targets;
 }
 
+absl::Status ScalePositiveWeights(const BoxTargets& targets, float share) {
+  FRCNN_RETURN_IF_ERROR(
+      RequireShape(targets.counts, "counts", {kAnyLength}, DType::kInt32));
+  FRCNN_RETURN_IF_ERROR(RequireShape(targets.positive_counts, "positive_counts",
+                                     targets.counts.shape(), DType::kInt32));
+  Shape shape(targets.weights.rank() == 3 ? 3 : 2, kAnyLength);
+  shape[0] = targets.counts.size();
+  FRCNN_RETURN_IF_ERROR(RequireShape(targets.weights, "weights", shape));
+  for (int64_t n = 0; n < shape[0]; ++n) {
+    const int32_t positives = targets.positive_counts.data<int32_t>()[n];
+    if (positives == 0) continue;
+    const float scale = share * targets.counts.data<int32_t>()[n] / positives;
+    const Tensor weights = targets.weights[n];
+    for (float& weight : weights.values<float>()) weight *= scale;
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace frcnn

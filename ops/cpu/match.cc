@@ -238,6 +238,10 @@ absl::StatusOr<Matches> Match(const BoxSets& candidates, const Objects& objects,
           options.positive_iou <= 1,
       "IoU thresholds must satisfy 0 < negative <= positive <= 1, but are ",
       options.negative_iou, " and ", options.positive_iou);
+  FRCNN_REQUIRE(options.min_negative_iou >= 0 &&
+                    options.min_negative_iou <= options.negative_iou,
+                "the lowest IoU of the background must be from 0 to ",
+                options.negative_iou, ", not ", options.min_negative_iou);
 
   Matches matches{Tensor::Empty({images, view.capacity}, DType::kInt32),
                   Tensor::Empty({images, view.capacity}, DType::kInt32)};

@@ -31,6 +31,8 @@ class ResizedRow {
       gain[c] = 1 / (255 * options.deviation[c]);
       bias[c] = -options.mean[c] / options.deviation[c];
     }
+    const std::array<int, kChannels> source =
+        options.bgr ? std::array{2, 1, 0} : std::array{0, 1, 2};
     values_.resize(columns.size() * kChannels);
     const uint8_t* from = image.data + y * image.row_stride;
     float* to = values_.data();
@@ -39,7 +41,8 @@ class ResizedRow {
       const uint8_t* second = from + int64_t{tap.second} * kChannels;
 #pragma GCC unroll 3
       for (int c = 0; c < kChannels; ++c)
-        *to++ = tap.Blend(first[c], second[c]) * gain[c] + bias[c];
+        *to++ =
+            tap.Blend(first[source[c]], second[source[c]]) * gain[c] + bias[c];
     }
   }
 
@@ -69,7 +72,8 @@ absl::Status ResizeInto(const RgbView& image, const ResizeOptions& options,
 
   std::vector<ResizeTap> columns(options.width);
   for (int x = 0; x < options.width; ++x)
-    columns[x] = FindResizeTap(x, image.width, options.width, options.mirror);
+    columns[x] = FindResizeTap(x, image.width, options.width, options.scale,
+                               options.mirror);
   const int64_t row_size = slot.dim(1) * kChannels;
   ParallelForRanges(slot.dim(0), kRowsPerTask, [&](int64_t begin, int64_t end) {
     ResizedRow upper;
@@ -78,8 +82,8 @@ absl::Status ResizeInto(const RgbView& image, const ResizeOptions& options,
       float* const row = slot.data<float>() + y * row_size;
       float* padding = row;
       if (y < options.height) {
-        const ResizeTap tap =
-            FindResizeTap(y, image.height, options.height, /*mirror=*/false);
+        const ResizeTap tap = FindResizeTap(y, image.height, options.height,
+                                            options.scale, /*mirror=*/false);
         if (lower.y() == tap.first) std::swap(upper, lower);
         upper.Load(image, tap.first, columns, options);
         lower.Load(image, tap.second, columns, options);

@@ -23,6 +23,11 @@ T* Quads(const Tensor& tensor) {
   return reinterpret_cast<T*>(tensor.data<float>());
 }
 
+// Whether a float that stands for an index is a whole number in [0, limit).
+FRCNN_HOST_DEVICE inline bool IsIndex(float index, int64_t limit) {
+  return index >= 0 && index < limit && index == static_cast<int64_t>(index);
+}
+
 // The whole of image `n`.
 FRCNN_HOST_DEVICE inline Box ImageBounds(const int32_t* image_sizes,
                                          int64_t n) {

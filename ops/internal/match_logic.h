@@ -23,8 +23,10 @@ FRCNN_HOST_DEVICE inline bool WithinBorder(Tube candidate, const Box& image,
 FRCNN_HOST_DEVICE inline int32_t MatchLabel(float best_iou, bool is_best,
                                             const MatchOptions& options) {
   if (best_iou < options.negative_iou) {
-    return is_best && !options.clobber_positives ? kPositive : kNegative;
+    if (is_best && !options.clobber_positives) return kPositive;
+    return best_iou < options.min_negative_iou ? kIgnored : kNegative;
   }
+  if (options.ignore_exact && best_iou >= 1) return kIgnored;
   return is_best || best_iou >= options.positive_iou ? kPositive : kIgnored;
 }
 

@@ -18,10 +18,13 @@ struct ResizeTap {
   }
 };
 
-// The source pixels of pixel `index`, when `from` pixels become `to`.
+// The source pixels of pixel `index`, when `from` pixels become `to`. A
+// positive `scale` stands for to / from.
 FRCNN_HOST_DEVICE inline ResizeTap FindResizeTap(int index, int from, int to,
-                                                 bool mirror) {
-  const float center = static_cast<float>(from) / to * (index + 0.5f) - 0.5f;
+                                                 double scale, bool mirror) {
+  const float center =
+      scale > 0 ? static_cast<float>((index + 0.5) / scale - 0.5)
+                : static_cast<float>(from) / to * (index + 0.5f) - 0.5f;
   const float position = center > 0 ? center : 0;
   const int last = from - 1;
   const int below = static_cast<int>(position);
