@@ -27,6 +27,7 @@ enum class Purpose : uint64_t {
   kRoiSample = 7,
   kValidationSplit = 8,
   kShapes = 9,
+  kDropout = 20,
 };
 
 class RandomKey {

@@ -22,7 +22,7 @@ namespace frcnn {
 enum class ConvAlgorithm {
   // Winograd's F(4x4, 3x3) for 3x3 kernels of stride 1 whose
   // channels are multiples of 16: a quarter of the products, at a relative
-  // error near 3e-6. Otherwise kDirect.
+  // error near 1e-6. Otherwise kDirect.
   kFastest,
   kDirect,
 };

@@ -1,13 +1,18 @@
 // The small ops between the convolutions.
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <vector>
 
 #include "frcnn/base/testing.h"
+#include "frcnn/ops/dropout.h"
 #include "frcnn/ops/elementwise.h"
 #include "frcnn/ops/gather.h"
+#include "frcnn/ops/log_odds.h"
 #include "frcnn/ops/max_pool.h"
+#include "frcnn/ops/mean_pool.h"
+#include "frcnn/ops/response_norm.h"
 #include "frcnn/ops/simd_testing.h"
 #include "frcnn/ops/upsample.h"
 #include "frcnn/tensor/testing.h"
@@ -94,6 +99,91 @@ TEST(MaxPool, GivesATieToTheFirstMaximum) {
                             Tensor::Of<float>({1, 2, 2, 1}, {0, 5, 5, 5}), {},
                             gradient));
   EXPECT_EQ(gradient.ToVector<float>(), Floats({10, 11, 10, 10}));
+}
+
+TEST(MaxPool, RoundsUpAsCaffeDoes) {
+  EXPECT_EQ(MaxPool(Counting({1, 3, 3, 1}), {.round_up = true})
+                .value()
+                .ToVector<float>(),
+            Floats({5, 6, 8, 9}));
+  EXPECT_EQ(MaxPool(Counting({1, 1, 4, 1}), {.round_up = true})
+                .value()
+                .ToVector<float>(),
+            Floats({2, 4}));
+  EXPECT_EQ(MaxPool(Counting({1, 1, 4, 1}), {.size = 1, .round_up = true})
+                .value()
+                .ToVector<float>(),
+            Floats({1, 3}));
+}
+
+// Checks `backward`, which adds to its second argument, against differences of
+// `forward`.
+template <typename Forward, typename Backward>
+void ExpectGradient(const Tensor& input, Forward forward, Backward backward) {
+  const Tensor gradient = RandomTensor(forward().value().shape(), 9);
+  const Tensor input_gradient = Tensor::Zeros(input.shape());
+  ASSERT_OK(backward(gradient, input_gradient));
+  EXPECT_LT(RelativeError(
+                input_gradient,
+                NumericGradient(
+                    input, [&] { return Dot(forward().value(), gradient); })),
+            1e-3);
+}
+
+TEST(ResponseNorm, MatchesTheFormulaAndPassesAGradientCheck) {
+  const ResponseNormOptions options = {.alpha = 2};
+  const Tensor input = RandomTensor({3, 19}, 1);
+  const Tensor expected = input.Clone();
+  for (int i = 0; i < input.size(); ++i) {
+    double squares = 0;
+    for (int j = std::max(i - 2, i / 19 * 19);
+         j <= std::min(i + 2, i / 19 * 19 + 18); ++j)
+      squares += std::pow(input.data<float>()[j], 2);
+    expected.data<float>()[i] /= std::pow(2 + 2 * squares / 5, 0.75);
+  }
+  ForEachSimdTarget([&] {
+    EXPECT_LT(RelativeError(ResponseNorm(input, options).value(), expected),
+              1e-6);
+    ExpectGradient(
+        input, [&] { return ResponseNorm(input, options); },
+        [&](const Tensor& gradient, const Tensor& sum) {
+          return ResponseNormBackward(gradient, input, options, sum);
+        });
+  });
+}
+
+TEST(MeanPool, AveragesAndPassesAGradientCheck) {
+  const Tensor input = Counting({2, 1, 3, 2});
+  EXPECT_EQ(MeanPool(input).value().ToVector<float>(), Floats({3, 4, 9, 10}));
+  ExpectGradient(input, [&] { return MeanPool(input); }, MeanPoolBackward);
+}
+
+TEST(LogOdds, SubtractsTheBackgroundAndPassesAGradientCheck) {
+  const Tensor logits = Tensor::Of<float>({2, 4}, {1, 2, 4, 8, 5, 0, 3, 0});
+  EXPECT_EQ(LogOdds(logits).value().ToVector<float>(), Floats({3, 6, -2, 0}));
+  ExpectGradient(logits, [&] { return LogOdds(logits); }, LogOddsBackward);
+}
+
+TEST(Dropout, DependsOnEachImagesKeyAndIsItsOwnBackwardPass) {
+  const Tensor ones = Tensor::Full<float>({2, 4000}, 1);
+  const Tensor keys = Tensor::Of<uint64_t>({2}, {7, 8});
+  const Tensor kept = Dropout(ones, keys, {.rate = 0.75}).value();
+  EXPECT_NEAR(std::ranges::count(kept.values<float>(), 4), 2000, 150);
+  EXPECT_NEAR(std::ranges::count(kept.values<float>(), 0), 6000, 150);
+  EXPECT_EQ(Dropout(ones[1], keys.Slice(1, 2), {.rate = 0.75})
+                .value()
+                .ToVector<float>(),
+            kept[1].ToVector<float>());
+  EXPECT_NE(kept[0].ToVector<float>(), kept[1].ToVector<float>());
+  EXPECT_NE(
+      Dropout(ones, keys, {.rate = 0.75, .layer = 1}).value().ToVector<float>(),
+      kept.ToVector<float>());
+  const Tensor input = RandomTensor({4, 3}, 1);
+  ExpectGradient(
+      input, [&] { return Dropout(input, keys, {}); },
+      [&](const Tensor& gradient, const Tensor& sum) {
+        return AddInto(Dropout(gradient, keys, {}).value(), sum);
+      });
 }
 
 TEST(Upsample, CopiesTheNearestPixelAndPassesAGradientCheck) {

@@ -29,12 +29,20 @@ absl::StatusOr<Loss> SoftmaxCrossEntropy(const Tensor& logits,
                                          const Tensor& labels,
                                          const Tensor& denominator);
 
-// Of predictions - targets, both [R, D], in rows with a positive label:
-// x * x / (2 * beta) within `beta` of 0, and |x| - beta / 2 beyond. `weights`,
-// optional and [R, F], weighs each of F equal parts of a row, such as frames.
+// Each is optional, for all ones, and is [R, F]: it weighs each of F equal
+// parts of a row, such as its frames or its single values.
+struct SmoothL1Weights {
+  Tensor inside;
+  Tensor outside;
+};
+
+// The sum of outside * f(inside * (predictions - targets)), which are [R, D].
+// f(x) is (sigma * x)^2 / 2 within 1 / sigma^2 of 0, and |x| - 1 / (2 *
+// sigma^2) beyond. PyTorch's beta is 1 / sigma^2; an infinite sigma gives plain
+// L1.
 absl::StatusOr<Loss> SmoothL1(const Tensor& predictions, const Tensor& targets,
-                              const Tensor& weights, float beta,
-                              const Tensor& labels, const Tensor& denominator);
+                              const SmoothL1Weights& weights, float sigma,
+                              const Tensor& denominator);
 
 }  // namespace frcnn
 

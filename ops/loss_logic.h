@@ -44,7 +44,7 @@ FRCNN_HOST_DEVICE inline float SmoothL1(float error, float beta, float scale,
     *gradient = scale * error / beta;
     return error * error / (2 * beta);
   }
-  *gradient = error == 0 ? 0 : std::copysign(scale, error);
+  *gradient = error == 0 ? 0 : error > 0 ? scale : -scale;
   return std::abs(error) - beta / 2;
 }
 

@@ -24,14 +24,18 @@ TEST(Loss, GivesTheValuesOfTheFormulas) {
       Value(SoftmaxCrossEntropy(
           Tensor::Of<float>({3, 2}, {500, 500, 0, 1, 7, 9}), labels, count)),
       (std::log(2) + std::log(1 + std::exp(1))) / 2, 1e-6);
-  const Tensor errors = Tensor::Of<float>({3, 2}, {0.25, -3, 5, 5, 5, 5});
+  const Tensor errors = Tensor::Of<float>({2, 2}, {0.125, -3, 5, 5});
+  const Tensor zeros = Tensor::Zeros({2, 2});
+  const Tensor first_row = Tensor::Of<float>({2, 1}, {1, 0});
+  EXPECT_NEAR(Value(SmoothL1(errors, zeros, {.outside = first_row}, 2, count)),
+              (0.03125 + 2.875) / 2, 1e-6);
   EXPECT_NEAR(
-      Value(SmoothL1(errors, Tensor::Zeros({3, 2}), {}, 0.5, labels, count)),
-      (0.0625 + 2.75) / 2, 1e-6);
-  EXPECT_NEAR(Value(SmoothL1(errors, Tensor::Zeros({3, 2}),
-                             Tensor::Of<float>({3, 2}, {0, 2, 1, 1, 1, 1}), 0,
-                             labels, count)),
-              3, 1e-6);
+      Value(SmoothL1(errors, zeros,
+                     {Tensor::Of<float>({2, 2}, {4, 0, 1, 1}), first_row}, 1,
+                     count)),
+      0.125 / 2, 1e-6);
+  EXPECT_NEAR(Value(SmoothL1(errors, zeros, {}, INFINITY, count)), 13.125 / 2,
+              1e-6);
 }
 
 TEST(Loss, PassesGradientChecks) {
@@ -47,7 +51,8 @@ TEST(Loss, PassesGradientChecks) {
   check(four, [&] { return SoftmaxCrossEntropy(four, labels, Scalar(4)); });
   check(four, [&] {
     return SmoothL1(four, RandomTensor({5, 4}, 3),
-                    Tensor::Full<float>({5, 2}, 3), 1, labels, Scalar(4));
+                    {RandomTensor({5, 4}, 4), RandomTensor({5, 2}, 5)}, 1.5,
+                    Scalar(4));
   });
 }
 

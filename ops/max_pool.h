@@ -14,6 +14,9 @@ struct PoolWindow {
   int size = 2;
   int stride = 2;
   int padding = 0;
+  // Rounds that division up, as Caffe does, if the last window then still
+  // starts before the map's end.
+  bool round_up = false;
 };
 
 absl::StatusOr<Tensor> MaxPool(const Tensor& input, const PoolWindow& window);

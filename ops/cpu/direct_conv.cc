@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "frcnn/base/parallel.h"
+#include "frcnn/ops/cpu/copy_rows.h"
 #include "frcnn/ops/cpu/tasks.h"
 
 namespace frcnn::cpu {
@@ -27,39 +27,68 @@ bool IsPointwise(const Correlation& problem) {
          problem.grid == problem.source.extent;
 }
 
+// Copies floats [part.begin, part.end) of one row of each of `count` windows
+// that lie side by side, the first with its corner at column `x` of source row
+// `row`.
+void GatherRuns(const Correlation& problem, const float* row, int64_t x,
+                int64_t count, Range part, StridedRows<float> to) {
+  const int64_t step =
+      problem.source_placement.step.w * problem.source.channels;
+  const int64_t length =
+      row ? problem.source.extent.w * problem.source.channels : 0;
+  int64_t begin = x * problem.source.channels + part.begin;
+  while (count > 0) {
+    const int64_t first = std::max<int64_t>(begin, 0);
+    const int64_t last = std::min(begin + part.size(), length);
+    // Windows inside the row go together; one over an edge goes alone.
+    const bool inside = last - first == part.size();
+    const int64_t windows =
+        inside ? std::min(count, (length - last) / step + 1) : 1;
+    if (!inside) std::fill_n(to.data, part.size(), 0);
+    if (first < last)
+      CopyRows({row + first, step}, windows, last - first, nullptr,
+               {to.data + first - begin, to.stride});
+    begin += windows * step;
+    to.data += windows * to.stride;
+    count -= windows;
+  }
+}
+
 // Copies a block of the rows() x depth() matrix of windows.
 void GatherWindows(const Correlation& problem, Range rows, Range columns,
                    float* block, int64_t stride) {
   const Volume& source = problem.source;
+  if (IsPointwise(problem)) {
+    return CopyRows(
+        {problem.source_data + rows.begin * source.channels + columns.begin,
+         source.channels},
+        rows.size(), columns.size(), nullptr, {block, stride});
+  }
   // One row of a window is one run in memory.
   const int64_t run = problem.window.w * source.channels;
-  for (int64_t start = columns.begin / run * run; start < columns.end;
-       start += run) {
-    const int64_t tap_t = start / run / problem.window.h;
-    const int64_t tap_y = start / run % problem.window.h;
-    const int64_t begin = std::max<int64_t>(columns.begin - start, 0);
-    const int64_t end = std::min(columns.end - start, run);
-    float* to = block + start + begin - columns.begin;
-    GridPoint point(problem.grid, rows.begin);
-    for (int64_t row = rows.begin; row < rows.end;
-         ++row, to += stride, point.Advance(problem.grid)) {
-      const Extent corner = point.Placed(problem.source_placement);
-      const int64_t t = corner.t + tap_t;
-      const int64_t y = corner.h + tap_y;
-      const int64_t first = std::max(begin, -corner.w * source.channels);
-      const int64_t last =
-          std::min(end, (source.extent.w - corner.w) * source.channels);
-      const bool inside = t >= 0 && t < source.extent.t && y >= 0 &&
-                          y < source.extent.h && first < last;
-      if (!inside || first > begin || last < end)
-        std::fill(to, to + end - begin, 0);
-      if (inside) {
-        const int64_t from =
-            source.Position(point.n, t, y, corner.w) * source.channels + first;
-        std::memcpy(to + first - begin, problem.source_data + from,
-                    (last - first) * sizeof(float));
-      }
+  for (int64_t row = rows.begin; row < rows.end;) {
+    const GridPoint point(problem.grid, row);
+    const Extent corner = point.Placed(problem.source_placement);
+    const int64_t count = std::min(rows.end - row, problem.grid.w - point.x);
+    for (int64_t start = columns.begin / run * run; start < columns.end;
+         start += run) {
+      const int64_t t = corner.t + start / run / problem.window.h;
+      const int64_t y = corner.h + start / run % problem.window.h;
+      const bool inside =
+          t >= 0 && t < source.extent.t && y >= 0 && y < source.extent.h;
+      const Range part = {std::max<int64_t>(columns.begin - start, 0),
+                          std::min(columns.end - start, run)};
+      GatherRuns(problem,
+                 inside
+                     ? problem.source_data +
+                           source.Position(point.n, t, y, 0) * source.channels
+                     : nullptr,
+                 corner.w, count, part,
+                 {block + (row - rows.begin) * stride + start + part.begin -
+                      columns.begin,
+                  stride});
     }
+    row += count;
   }
 }
 
@@ -174,11 +203,12 @@ Tensor DirectWeightGradient(const Correlation& problem,
                               task.items.begin + blocks[block].end};
           // In place, the rows would be a power of two apart, and evict each
           // other.
-          for (int64_t i = 0; i < rows.size(); ++i) {
-            CopyScaled(result_gradient + (rows.begin + i) * channels, scale,
-                       task.outputs.begin, task.outputs.size(),
-                       left + i * left_stride);
-          }
+          CopyRows(
+              {result_gradient + rows.begin * channels + task.outputs.begin,
+               channels},
+              rows.size(), task.outputs.size(),
+              scale ? scale + task.outputs.begin : nullptr,
+              {left, left_stride});
           GatherWindows(problem, rows, task.columns, right, right_stride);
           Multiply({task.outputs.size(), task.columns.size(), rows.size()},
                    {left, 1, left_stride}, {right, right_stride, PanelWidth()},

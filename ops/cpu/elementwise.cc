@@ -5,14 +5,13 @@
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/cpu/add_rows.h"
+#include "frcnn/ops/simd.h"
 
-// clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/elementwise.cc"
-#include "frcnn/ops/simd.h"
-#include "hwy/foreach_target.h"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {

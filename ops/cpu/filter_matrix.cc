@@ -4,14 +4,13 @@
 #include <bit>
 
 #include "frcnn/ops/cpu/gemm.h"
+#include "frcnn/ops/simd.h"
 
-// clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/filter_matrix.cc"
-#include "frcnn/ops/simd.h"
-#include "hwy/foreach_target.h"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {
@@ -91,14 +90,6 @@ void PackBackward(const FilterMatrix& filter, int64_t first_row, int64_t rows,
   }
 }
 
-void CopyScaledImpl(const float* from, const float* scale, int64_t first,
-                    int64_t count, float* to) {
-  ForEachVector(0, count, [&](auto at) {
-    const Vector value = at.Load(from + first);
-    at.Store(scale ? value * at.Load(scale + first) : value, to);
-  });
-}
-
 }  // namespace
 }  // namespace frcnn::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -108,12 +99,6 @@ namespace frcnn::cpu {
 
 HWY_EXPORT(PackForward);
 HWY_EXPORT(PackBackward);
-HWY_EXPORT(CopyScaledImpl);
-
-void CopyScaled(const float* from, const float* scale, int64_t first,
-                int64_t count, float* to) {
-  HWY_DYNAMIC_DISPATCH(CopyScaledImpl)(from, scale, first, count, to);
-}
 
 void PackPanel(const FilterMatrix& filter, int64_t first_row, int64_t rows,
                int64_t first_column, float* panel) {

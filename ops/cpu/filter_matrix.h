@@ -24,11 +24,6 @@ struct FilterMatrix {
 void PackPanel(const FilterMatrix& filter, int64_t first_row, int64_t rows,
                int64_t first_column, float* panel);
 
-// to[i] = from[first + i] * scale[first + i] for `count` outputs, which moves a
-// filter's scale onto its result's gradient. A null `scale` is all ones.
-void CopyScaled(const float* from, const float* scale, int64_t first,
-                int64_t count, float* to);
-
 }  // namespace frcnn::cpu
 
 #endif  // FRCNN_OPS_CPU_FILTER_MATRIX_H_

@@ -20,6 +20,8 @@ using Vector = hn::Vec<Floats>;
 inline constexpr Floats kFloats;
 inline constexpr int64_t kLanes = hn::MaxLanes(kFloats);
 
+HWY_INLINE Vector All(float value) { return hn::Set(kFloats, value); }
+
 // Keeps NaN, as Max need not, so that a diverging run is noticed.
 HWY_INLINE Vector Relu(Vector x) {
   return hn::IfThenZeroElse(x < hn::Zero(kFloats), x);

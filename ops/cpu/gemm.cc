@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-// clang-format off
+#include "frcnn/ops/simd.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/gemm.cc"
-#include "frcnn/ops/simd.h"
-#include "hwy/foreach_target.h"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {

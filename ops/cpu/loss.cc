@@ -73,32 +73,35 @@ absl::StatusOr<Loss> SoftmaxCrossEntropy(const Tensor& logits,
 }
 
 absl::StatusOr<Loss> SmoothL1(const Tensor& predictions, const Tensor& targets,
-                              const Tensor& weights, float beta,
-                              const Tensor& labels, const Tensor& denominator) {
+                              const SmoothL1Weights& weights, float sigma,
+                              const Tensor& denominator) {
   FRCNN_RETURN_IF_ERROR(
       RequireShape(predictions, "predictions", {kAnyLength, kAnyLength}));
   FRCNN_RETURN_IF_ERROR(RequireShape(targets, "targets", predictions.shape()));
-  FRCNN_REQUIRE(beta >= 0, "smooth L1's beta must not be negative");
+  FRCNN_REQUIRE(sigma > 0, "smooth_l1_sigma must be positive");
+  const int64_t rows = predictions.dim(0);
   const int64_t width = predictions.dim(1);
-  if (weights.defined()) {
-    FRCNN_RETURN_IF_ERROR(
-        RequireShape(weights, "weights", {predictions.dim(0), kAnyLength}));
-    FRCNN_REQUIRE(weights.dim(1) > 0 && width % weights.dim(1) == 0,
+  for (const Tensor* parts : {&weights.inside, &weights.outside}) {
+    if (!parts->defined()) continue;
+    FRCNN_RETURN_IF_ERROR(RequireShape(*parts, "weights", {rows, kAnyLength}));
+    FRCNN_REQUIRE(parts->dim(1) > 0 && width % parts->dim(1) == 0,
                   "the weights do not divide a row evenly");
   }
+  const auto weight = [&](const Tensor& parts, int64_t i) {
+    return parts.defined() ? parts.data<float>()[i * parts.dim(1) / width] : 1;
+  };
   return SumOverRows(
-      predictions, labels, denominator,
-      [&](int64_t row, int32_t label, float scale, float* gradient) {
+      predictions, Tensor::Zeros({rows}, DType::kInt32), denominator,
+      [&](int64_t row, int32_t, float scale, float* gradient) {
         float sum = 0;
-        if (label == 0) return sum;
         for (int64_t i = row * width; i < (row + 1) * width; ++i) {
-          const float weight =
-              weights.defined()
-                  ? weights.data<float>()[i * weights.dim(1) / width]
-                  : 1;
-          sum += weight * logic::SmoothL1(predictions.data<float>()[i] -
-                                              targets.data<float>()[i],
-                                          beta, weight * scale, gradient++);
+          const float inside = weight(weights.inside, i);
+          const float outside = weight(weights.outside, i);
+          const float error = inside * (predictions.data<float>()[i] -
+                                        targets.data<float>()[i]);
+          sum +=
+              outside * logic::SmoothL1(error, 1 / (sigma * sigma),
+                                        inside * outside * scale, gradient++);
         }
         return sum;
       });

@@ -5,14 +5,13 @@
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/extent.h"
+#include "frcnn/ops/simd.h"
 
-// clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/max_pool.cc"
-#include "frcnn/ops/simd.h"
-#include "hwy/foreach_target.h"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {
@@ -93,10 +92,11 @@ absl::StatusOr<Volume> Pooled(Volume volume, const PoolWindow& window) {
       "the pooling stride must be positive, and its padding smaller than the "
       "window");
   for (int64_t* length : {&volume.extent.h, &volume.extent.w}) {
-    const int64_t room = *length + int64_t{2} * window.padding - window.size;
+    const int64_t room = *length + int64_t{2} * window.padding - window.size +
+                         (window.round_up ? window.stride - 1 : 0);
     FRCNN_REQUIRE(*length > 0 && room >= 0,
                   "the pooling window is larger than the padded input");
-    *length = room / window.stride + 1;
+    *length = std::min(room, *length + window.padding - 1) / window.stride + 1;
   }
   return volume;
 }

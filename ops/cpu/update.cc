@@ -6,20 +6,17 @@
 
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/ops/simd.h"
 
-// clang-format off
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/update.cc"
-#include "frcnn/ops/simd.h"
-#include "hwy/foreach_target.h"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {
 namespace {
-
-HWY_INLINE Vector All(float value) { return hn::Set(kFloats, value); }
 
 float SumOfSquares(const float* values, int64_t begin, int64_t end) {
   Vector sum = hn::Zero(kFloats);

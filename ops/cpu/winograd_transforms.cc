@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-// clang-format off
+#include "frcnn/ops/simd.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/winograd_transforms.cc"
-#include "frcnn/ops/simd.h"
-#include "hwy/foreach_target.h"
+#include "hwy/foreach_target.h"  // IWYU pragma: keep
+// After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
-// clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {
@@ -31,22 +31,35 @@ HWY_INLINE Vector Fma(float factor, Vector x, Vector sum) {
   return hn::MulAdd(hn::Set(kFloats, factor), x, sum);
 }
 
+// The points besides 0 and infinity are kA, -kA, kB and -kB. They cost no more
+// than the usual 1 and 2, and give less than half the rounding error.
+constexpr float kA = 0.625f;
+constexpr float kB = 1.5f;
+constexpr float kAA = kA * kA;
+constexpr float kBB = kB * kB;
+
+// The reciprocals of Lagrange's denominators, at 0, kA and kB.
+constexpr float kAtZero = 1 / (kAA * kBB);
+constexpr float kAtA = 1 / (2 * kAA * (kAA - kBB));
+constexpr float kAtB = 1 / (2 * kBB * (kBB - kAA));
+
+// even + point * odd, and even - point * odd.
+HWY_INLINE void AtBothSigns(float point, Vector even, Vector odd,
+                            Vector* pair) {
+  pair[0] = Fma(point, odd, even);
+  pair[1] = Fma(-point, odd, even);
+}
+
 // Each of these multiplies a column by one of the matrices.
 
 struct BTransposed {
   static constexpr int kIn = 6;
   static constexpr int kOut = 6;
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector even_1 = Fma(-4, x[2], x[4]);
-    const Vector odd_1 = Fma(-4, x[1], x[3]);
-    const Vector even_2 = x[4] - x[2];
-    const Vector odd_2 = x[3] - x[1];
-    y[0] = Fma(4, x[0], Fma(-5, x[2], x[4]));
-    y[1] = even_1 + odd_1;
-    y[2] = even_1 - odd_1;
-    y[3] = Fma(2, odd_2, even_2);
-    y[4] = Fma(-2, odd_2, even_2);
-    y[5] = Fma(4, x[1], Fma(-5, x[3], x[5]));
+    y[0] = Fma(kAA * kBB, x[0], Fma(-kAA - kBB, x[2], x[4]));
+    AtBothSigns(kA, Fma(-kBB, x[2], x[4]), Fma(-kBB, x[1], x[3]), y + 1);
+    AtBothSigns(kB, Fma(-kAA, x[2], x[4]), Fma(-kAA, x[1], x[3]), y + 3);
+    y[5] = Fma(kAA * kBB, x[1], Fma(-kAA - kBB, x[3], x[5]));
   }
 };
 
@@ -54,13 +67,9 @@ struct G {
   static constexpr int kIn = 3;
   static constexpr int kOut = 6;
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector even_1 = Times(-1.f / 6, x[0] + x[2]);
-    const Vector even_2 = Fma(1.f / 24, x[0], Times(1.f / 6, x[2]));
-    y[0] = Times(0.25f, x[0]);
-    y[1] = Fma(-1.f / 6, x[1], even_1);
-    y[2] = Fma(1.f / 6, x[1], even_1);
-    y[3] = Fma(1.f / 12, x[1], even_2);
-    y[4] = Fma(-1.f / 12, x[1], even_2);
+    y[0] = Times(kAtZero, x[0]);
+    AtBothSigns(kAtA * kA, Times(kAtA, Fma(kAA, x[2], x[0])), x[1], y + 1);
+    AtBothSigns(kAtB * kB, Times(kAtB, Fma(kBB, x[2], x[0])), x[1], y + 3);
     y[5] = x[2];
   }
 };
@@ -69,11 +78,11 @@ struct GTransposed {
   static constexpr int kIn = 6;
   static constexpr int kOut = 3;
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector sum_1 = Times(-1.f / 6, x[1] + x[2]);
-    const Vector sum_2 = x[3] + x[4];
-    y[0] = Fma(0.25f, x[0], Fma(1.f / 24, sum_2, sum_1));
-    y[1] = Fma(1.f / 6, x[2] - x[1], Times(1.f / 12, x[3] - x[4]));
-    y[2] = Fma(1.f / 6, sum_2, sum_1) + x[5];
+    const Vector sum_a = Times(kAtA, x[1] + x[2]);
+    const Vector sum_b = Times(kAtB, x[3] + x[4]);
+    y[0] = Fma(kAtZero, x[0], sum_a + sum_b);
+    y[1] = Fma(kAtA * kA, x[1] - x[2], Times(kAtB * kB, x[3] - x[4]));
+    y[2] = Fma(kAA, sum_a, Fma(kBB, sum_b, x[5]));
   }
 };
 
@@ -81,14 +90,14 @@ struct ATransposed {
   static constexpr int kIn = 6;
   static constexpr int kOut = 4;
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector sum_1 = x[1] + x[2];
-    const Vector sum_2 = x[3] + x[4];
-    const Vector difference_1 = x[1] - x[2];
-    const Vector difference_2 = x[3] - x[4];
-    y[0] = x[0] + sum_1 + sum_2;
-    y[1] = Fma(2, difference_2, difference_1);
-    y[2] = Fma(4, sum_2, sum_1);
-    y[3] = Fma(8, difference_2, difference_1) + x[5];
+    const Vector sum_a = x[1] + x[2];
+    const Vector sum_b = x[3] + x[4];
+    const Vector difference_a = x[1] - x[2];
+    const Vector difference_b = x[3] - x[4];
+    y[0] = x[0] + sum_a + sum_b;
+    y[1] = Fma(kA, difference_a, Times(kB, difference_b));
+    y[2] = Fma(kAA, sum_a, Times(kBB, sum_b));
+    y[3] = Fma(kAA * kA, difference_a, Fma(kBB * kB, difference_b, x[5]));
   }
 };
 
@@ -96,15 +105,9 @@ struct A {
   static constexpr int kIn = 4;
   static constexpr int kOut = 6;
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector even_1 = x[0] + x[2];
-    const Vector odd_1 = x[1] + x[3];
-    const Vector even_2 = Fma(4, x[2], x[0]);
-    const Vector odd_2 = Fma(4, x[3], x[1]);
     y[0] = x[0];
-    y[1] = even_1 + odd_1;
-    y[2] = even_1 - odd_1;
-    y[3] = Fma(2, odd_2, even_2);
-    y[4] = Fma(-2, odd_2, even_2);
+    AtBothSigns(kA, Fma(kAA, x[2], x[0]), Fma(kAA, x[3], x[1]), y + 1);
+    AtBothSigns(kB, Fma(kBB, x[2], x[0]), Fma(kBB, x[3], x[1]), y + 3);
     y[5] = x[3];
   }
 };

@@ -1,7 +1,7 @@
-// The transforms of Winograd's F(4x4, 3x3), at the points 0, 1, -1, 2, -2 and
-// infinity (Lavin and Gray, "Fast Algorithms for Convolutional Neural
-// Networks"). A 4x4 tile of the result is A'[(G w G') * (B' x B)]A, where x is
-// the 6x6 source under it and * multiplies point by point.
+// The transforms of Winograd's F(4x4, 3x3), as in Lavin and Gray's "Fast
+// Algorithms for Convolutional Neural Networks". A 4x4 tile of the result is
+// A'[(G w G') * (B' x B)]A, where x is the 6x6 source under it and * multiplies
+// point by point.
 //
 // Channel ranges start and end at multiples of kLine.
 
