@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # Images per step and their short side, as in peer.py.
-WORKLOADS = {"faster_rcnn_r18_fpn": (2, 480), "faster_rcnn_r50_fpn": (2, 600)}
+WORKLOADS = {"faster_rcnn_r18_fpn": (2, 480), "faster_rcnn_r50_fpn": (2, 600), "faster_rcnn_vgg16": (1, 600)}
 WARM_UP_STEPS = 2
 
 

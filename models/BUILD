@@ -27,14 +27,16 @@ frcnn_library(
     srcs = ["box_head.cc"],
     hdrs = ["box_head.h"],
     deps = [
-        ":body",
         ":conv_layer",
         ":functions",
         ":head",
         ":model_proto",
         ":parameters",
+        ":pooler",
+        ":trunk",
         "//base:status",
         "//geometry:box_coder",
+        "//ops:normalize_deltas",
         "//third_party:absl",
     ],
 )
@@ -46,9 +48,11 @@ frcnn_library(
     deps = [
         ":box_head",
         ":fpn",
+        ":mlp",
         ":model",
         ":model_proto",
         ":resnet",
+        ":vgg",
         "//base:status",
         "//third_party:absl",
     ],
@@ -102,9 +106,15 @@ frcnn_library(
         ":tape",
         "//base:status",
         "//ops:box_sets",
+        "//ops:dropout",
+        "//ops:elementwise",
         "//ops:gather",
+        "//ops:log_odds",
         "//ops:max_pool",
+        "//ops:mean_pool",
+        "//ops:response_norm",
         "//ops:roi_align",
+        "//ops:roi_pool",
         "//ops:upsample",
         "//third_party:absl",
     ],
@@ -116,6 +126,7 @@ frcnn_library(
     deps = [
         ":objective",
         ":tape",
+        "//anchors:proposals",
         "//ops:box_sets",
         "//ops:box_targets",
         "//ops:detections",
@@ -198,6 +209,7 @@ frcnn_library(
         ":functions",
         ":model_proto",
         ":parameters",
+        ":trunk",
         "//base:status",
         "//third_party:absl",
     ],
@@ -277,13 +289,84 @@ frcnn_test(
 
 frcnn_test(
     name = "parity_test",
-    data = glob(["testdata/*.safetensors"]),
+    data = glob(["testdata/parity_*.safetensors"]),
     deps = [
         ":builder",
         ":config_text",
         ":presets",
         "//base:testing",
         "//sampling:preprocessor",
+        "//tensor:testing",
+    ],
+)
+
+frcnn_library(
+    name = "mlp",
+    srcs = ["mlp.cc"],
+    hdrs = ["mlp.h"],
+    deps = [
+        ":conv_layer",
+        ":functions",
+        ":model_proto",
+        ":parameters",
+        ":trunk",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "pooler",
+    srcs = ["pooler.cc"],
+    hdrs = ["pooler.h"],
+    deps = [
+        ":body",
+        ":functions",
+        ":model_proto",
+        ":tape",
+        "//base:status",
+        "//ops:box_sets",
+        "//ops:roi_align",
+        "//ops:roi_pool",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "vgg",
+    srcs = ["vgg.cc"],
+    hdrs = ["vgg.h"],
+    deps = [
+        ":body",
+        ":conv_layer",
+        ":functions",
+        ":model_proto",
+        ":parameters",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "trunk",
+    hdrs = ["trunk.h"],
+    deps = [
+        ":tape",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "classic_test",
+    data = ["testdata/classic.safetensors"],
+    deps = [
+        ":config_text",
+        ":mlp",
+        ":pooler",
+        ":resnet",
+        ":vgg",
+        "//base:testing",
         "//tensor:testing",
     ],
 )

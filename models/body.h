@@ -11,8 +11,7 @@
 
 namespace frcnn {
 
-// What the names of a body's parameters start with. The rest is as in the files
-// of pretrained classifiers.
+// What the names of a body's parameters start with.
 inline constexpr std::string_view kBodyPrefix = "backbone.body.";
 
 // Describes one feature map.

@@ -1,10 +1,13 @@
 #include "frcnn/models/box_head.h"
 
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "frcnn/base/status.h"
 #include "frcnn/models/conv_layer.h"
 #include "frcnn/models/functions.h"
+#include "frcnn/ops/normalize_deltas.h"
 
 namespace frcnn {
 
@@ -12,36 +15,28 @@ namespace {
 
 class BoxHead : public Head {
  public:
-  BoxHead(const BoxHeadConfig& config, const Level& finest, int64_t labels,
+  BoxHead(BoxHeadConfig config, Pooler pooler, std::unique_ptr<Trunk> trunk,
+          std::optional<DeltaStatistics> statistics, int64_t labels,
           Parameters& parameters)
-      : config_(config),
-        pooling_{
-            .size = config.roi_align().size(),
-            .sampling_ratio = config.roi_align().sampling_ratio(),
-            .aligned = config.roi_align().aligned(),
-            .pyramid = {.finest_stride = static_cast<float>(finest.stride)}},
-        fc6_(parameters, {.name = "roi_heads.box_head.fc6",
-                          .shape = {config.mlp().width(), pooling_.size,
-                                    pooling_.size, finest.channels},
-                          .gain = 1.f / 3,
-                          .flat_in_files = true}),
-        fc7_(parameters, {.name = "roi_heads.box_head.fc7",
-                          .shape = {config.mlp().width(), config.mlp().width()},
-                          .gain = 1.f / 3}),
+      : config_(std::move(config)),
+        pooler_(std::move(pooler)),
+        trunk_(std::move(trunk)),
+        statistics_(std::move(statistics)),
         classifier_(parameters, {.name = "roi_heads.box_predictor.cls_score",
-                                 .shape = {labels, config.mlp().width()},
+                                 .shape = {labels, trunk_->width()},
                                  .deviation = 0.01,
                                  .rows_per_class = 1}),
         regressor_(parameters, {.name = "roi_heads.box_predictor.bbox_pred",
-                                .shape = {4 * labels, config.mlp().width()},
+                                .shape = {4 * labels, trunk_->width()},
                                 .deviation = 0.001,
                                 .rows_per_class = 4}) {}
 
   absl::Status AddLosses(std::span<const Variable> features,
-                         const BoxTargets& rois, const Minibatch& /*batch*/,
+                         const BoxTargets& rois, const Minibatch& batch,
                          Objective& objective) const override {
-    FRCNN_ASSIGN_OR_RETURN(const Outputs outputs,
-                           Forward(features, rois.sets(), objective.tape()));
+    FRCNN_ASSIGN_OR_RETURN(
+        const Outputs outputs,
+        Forward(features, rois.sets(), batch.random_keys, objective.tape()));
     const Tensor labels = rois.labels.Reshaped({rois.labels.size()});
     FRCNN_ASSIGN_OR_RETURN(const Tensor samples, objective.Denominator(labels));
     FRCNN_ASSIGN_OR_RETURN(
@@ -53,20 +48,31 @@ class BoxHead : public Head {
     FRCNN_ASSIGN_OR_RETURN(
         const Variable deltas,
         GatherGroup(outputs.deltas, labels, width, objective.tape()));
-    return objective.AddBoxLoss("box_regression", deltas, rois,
-                                config_.smooth_l1_beta(), samples);
+    BoxTargets targets = rois;
+    if (statistics_) {
+      FRCNN_ASSIGN_OR_RETURN(targets.deltas,
+                             NormalizeDeltas(rois, *statistics_));
+    }
+    return objective.AddBoxLoss("box_regression", deltas, targets,
+                                config_.smooth_l1_sigma(), samples);
   }
 
   absl::Status Predict(std::span<const Variable> features,
                        const Minibatch& batch,
                        Predictions& predictions) const override {
-    FRCNN_ASSIGN_OR_RETURN(const Outputs outputs,
-                           Forward(features, predictions.proposals, nullptr));
+    FRCNN_ASSIGN_OR_RETURN(
+        Outputs outputs,
+        Forward(features, predictions.proposals.rois, {}, nullptr));
+    if (statistics_) {
+      FRCNN_ASSIGN_OR_RETURN(
+          outputs.deltas.value,
+          DenormalizeDeltas(outputs.deltas.value, *statistics_));
+    }
     const DetectionConfig& detections = config_.detections();
     FRCNN_ASSIGN_OR_RETURN(
         predictions.detections,
         SelectDetections(outputs.logits.value, outputs.deltas.value,
-                         predictions.proposals, batch.image_sizes,
+                         predictions.proposals.rois, batch.image_sizes,
                          {.coder = CoderOf(config_),
                           .min_score = detections.min_score(),
                           .nms_iou = detections.nms_iou(),
@@ -81,11 +87,10 @@ class BoxHead : public Head {
   };
 
   absl::StatusOr<Outputs> Forward(std::span<const Variable> features,
-                                  const BoxSets& rois, Tape* tape) const {
-    FRCNN_ASSIGN_OR_RETURN(Variable x,
-                           RoiAlign(features, rois, pooling_, tape));
-    FRCNN_ASSIGN_OR_RETURN(x, fc6_.ForwardWindows(x, tape, {.relu = true}));
-    FRCNN_ASSIGN_OR_RETURN(x, fc7_.Forward(x, tape, {.relu = true}));
+                                  const BoxSets& rois,
+                                  const Tensor& random_keys, Tape* tape) const {
+    FRCNN_ASSIGN_OR_RETURN(Variable x, pooler_.Forward(features, rois, tape));
+    FRCNN_ASSIGN_OR_RETURN(x, trunk_->Forward(x, random_keys, tape));
     Outputs outputs;
     FRCNN_ASSIGN_OR_RETURN(outputs.logits, classifier_.Forward(x, tape));
     FRCNN_ASSIGN_OR_RETURN(outputs.deltas, regressor_.Forward(x, tape));
@@ -93,9 +98,9 @@ class BoxHead : public Head {
   }
 
   BoxHeadConfig config_;
-  RoiAlignOptions pooling_;
-  ConvLayer fc6_;
-  ConvLayer fc7_;
+  Pooler pooler_;
+  std::unique_ptr<Trunk> trunk_;
+  std::optional<DeltaStatistics> statistics_;
   ConvLayer classifier_;
   ConvLayer regressor_;
 };
@@ -103,24 +108,34 @@ class BoxHead : public Head {
 }  // namespace
 
 BoxCoder CoderOf(const BoxHeadConfig& config) {
-  return {config.center_weight(), config.size_weight()};
+  if (config.has_class_statistics()) return {};
+  return {config.delta_weights().center(), config.delta_weights().size()};
 }
 
-absl::StatusOr<std::unique_ptr<Head>> BuildBoxHead(
-    const BoxHeadConfig& config, const std::vector<Level>& levels, int classes,
-    Parameters& parameters) {
-  FRCNN_REQUIRE(config.has_roi_align(),
-                "box_head needs a pooler, such as roi_align {}");
-  FRCNN_REQUIRE(config.has_mlp(), "box_head needs a trunk, such as mlp {}");
+absl::StatusOr<std::unique_ptr<Head>> BuildBoxHead(const BoxHeadConfig& config,
+                                                   Pooler pooler,
+                                                   std::unique_ptr<Trunk> trunk,
+                                                   int classes,
+                                                   Parameters& parameters) {
   FRCNN_REQUIRE(
-      config.roi_align().size() >= 1 && config.roi_align().size() <= 64,
-      "roi_align.size must be from 1 to 64");
-  FRCNN_REQUIRE(config.mlp().width() >= 1 && config.mlp().width() <= 16384,
-                "mlp.width must be from 1 to 16384");
-  FRCNN_REQUIRE(config.center_weight() > 0 && config.size_weight() > 0,
-                "box_head's center_weight and size_weight must be positive");
+      config.delta_weights().center() > 0 && config.delta_weights().size() > 0,
+      "delta_weights must be positive");
   FRCNN_REQUIRE(classes > 0, "a model needs at least one class");
-  return std::make_unique<BoxHead>(config, levels[0], classes + 1, parameters);
+  const int64_t labels = classes + 1;
+  std::optional<DeltaStatistics> statistics;
+  if (config.has_class_statistics()) {
+    const ClassStatistics& lists = config.class_statistics();
+    FRCNN_REQUIRE(lists.means_size() == 4 * labels &&
+                      lists.deviations_size() == 4 * labels,
+                  "class_statistics are measured from precomputed proposals; "
+                  "without them, use delta_weights {}");
+    statistics = {Tensor::Of<float>({labels, 4}, {lists.means().begin(),
+                                                  lists.means().end()}),
+                  Tensor::Of<float>({labels, 4}, {lists.deviations().begin(),
+                                                  lists.deviations().end()})};
+  }
+  return std::make_unique<BoxHead>(config, std::move(pooler), std::move(trunk),
+                                   std::move(statistics), labels, parameters);
 }
 
 }  // namespace frcnn

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "frcnn/base/status.h"
 #include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/text_format.h"
@@ -16,6 +17,8 @@ namespace frcnn {
 namespace {
 
 namespace pb = google::protobuf;
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 class FirstError : public pb::io::ErrorCollector {
  public:
@@ -97,7 +100,8 @@ absl::Status ParseText(std::string_view text, pb::Message& message) {
   FirstError error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
-  if (parser.ParseFromString(text, &message)) return absl::OkStatus();
+  if (parser.ParseFromString(absl::StripPrefix(text, kByteOrderMark), &message))
+    return absl::OkStatus();
   return absl::InvalidArgumentError(
       error.text() + Suggestion(error.text(), *message.GetDescriptor()));
 }

@@ -26,35 +26,41 @@ absl::Status SendToInput(const Tensor& gradient, const Filter& filter,
 }  // namespace
 
 ConvLayer::ConvLayer(Parameters& parameters, const ConvSpec& spec)
-    : stride_(spec.stride) {
+    : stride_(spec.stride), padding_(spec.padding) {
+  const auto declare = [&](const auto& layer, const char* suffix,
+                           ParameterSpec parameter) {
+    parameter.name = layer.name + suffix;
+    for (const std::string& name : layer.pretrained_names)
+      parameter.pretrained_names.push_back(name + suffix);
+    return parameters.Declare(parameter);
+  };
   double fan_in = 1;
   for (size_t axis = 1; axis < spec.shape.size(); ++axis)
     fan_in *= spec.shape[axis];
-  weight_ = parameters.Declare({.name = spec.name + ".weight",
-                                .shape = spec.shape,
-                                .init = {.deviation = spec.deviation.value_or(
-                                             std::sqrt(spec.gain / fan_in))},
-                                .trained = spec.trained,
-                                .flat_in_files = spec.flat_in_files,
-                                .rows_per_class = spec.rows_per_class});
+  weight_ = declare(spec, ".weight",
+                    {.shape = spec.shape,
+                     .init = {.deviation = spec.deviation.value_or(
+                                  std::sqrt(spec.gain / fan_in))},
+                     .trained = spec.trained,
+                     .flat_in_files = spec.flat_in_files,
+                     .rows_per_class = spec.rows_per_class});
   if (!spec.norm) {
-    bias_ = parameters.Declare({.name = spec.name + ".bias",
-                                .shape = {spec.shape[0]},
-                                .trained = spec.trained,
-                                .rows_per_class = spec.rows_per_class});
+    bias_ = declare(spec, ".bias",
+                    {.shape = {spec.shape[0]},
+                     .trained = spec.trained,
+                     .rows_per_class = spec.rows_per_class});
     return;
   }
   const FrozenNormSpec& norm = *spec.norm;
-  const auto declare = [&](const char* suffix, float value) {
-    return parameters.Declare({.name = norm.name + suffix,
-                               .shape = {spec.shape[0]},
-                               .init = {.mean = value},
-                               .trained = false});
+  const auto frozen = [&](const char* suffix, float value) {
+    return declare(
+        norm, suffix,
+        {.shape = {spec.shape[0]}, .init = {.mean = value}, .trained = false});
   };
-  norm_weight_ = declare(".weight", norm.initial_weight);
-  bias_ = declare(".bias", 0);
-  norm_mean_ = declare(".running_mean", 0);
-  norm_variance_ = declare(".running_var", 1);
+  norm_weight_ = frozen(".weight", norm.initial_weight);
+  bias_ = frozen(".bias", 0);
+  norm_mean_ = frozen(".running_mean", 0);
+  norm_variance_ = frozen(".running_var", 1);
   norm_epsilon_ = norm.epsilon;
 }
 
@@ -62,12 +68,13 @@ absl::StatusOr<Variable> ConvLayer::Forward(const Variable& input, Tape* tape,
                                             const Fused& fused) const {
   FRCNN_ASSIGN_OR_RETURN(const Volume kernel,
                          VolumeOf(weight_->value, weight_->spec.name));
-  return Apply(input, input.value.shape(),
-               {.weight = weight_->value,
-                .stride = {1, stride_, stride_},
-                .padding = {kernel.extent.t / 2, kernel.extent.h / 2,
-                            kernel.extent.w / 2}},
-               tape, fused);
+  return Apply(
+      input, input.value.shape(),
+      {.weight = weight_->value,
+       .stride = {1, stride_, stride_},
+       .padding = {kernel.extent.t / 2, padding_.value_or(kernel.extent.h / 2),
+                   padding_.value_or(kernel.extent.w / 2)}},
+      tape, fused);
 }
 
 absl::StatusOr<Variable> ConvLayer::ForwardWindows(const Variable& windows,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "frcnn/models/parameters.h"
@@ -15,17 +16,19 @@ namespace frcnn {
 // A batch norm whose statistics and weights are never updated.
 struct FrozenNormSpec {
   std::string name;
+  std::vector<std::string> pretrained_names;
   float epsilon = 1e-5f;
   float initial_weight = 1;
 };
 
 struct ConvSpec {
   // The weight's name, less ".weight", and its shape: [O, I] for a linear
-  // layer, or [O, (KT,) KH, KW, I]. The padding is half the kernel, rounded
-  // down.
+  // layer, or [O, (KT,) KH, KW, I].
   std::string name;
   Shape shape;
   int stride = 1;
+  // Of rows and columns. If unset, and in time, half the kernel, rounded down.
+  std::optional<int> padding;
   // The weights' deviation is `deviation` if given, or sqrt(gain / fan-in).
   float gain = 2;
   std::optional<float> deviation;
@@ -35,6 +38,7 @@ struct ConvSpec {
   // As in ParameterSpec.
   bool flat_in_files = false;
   int64_t rows_per_class = 0;
+  std::vector<std::string> pretrained_names;
 };
 
 // What follows a layer, and is computed with it.
@@ -63,6 +67,7 @@ class ConvLayer {
                                  Tape* tape, const Fused& fused) const;
 
   int stride_;
+  std::optional<int> padding_;
   Parameter* weight_;
   // The layer's, or the norm's.
   Parameter* bias_ = nullptr;

@@ -116,6 +116,7 @@ void FitAnchors(const roidb::Roidb& roidb, ModelConfig& config) {
   if (config.has_fpn() && !config.fpn().has_finest_stride()) {
     config.mutable_fpn()->set_finest_stride(small < kTinySide ? 4 : 8);
   }
+  if (!config.has_rpn()) return;
   AnchorOptions& anchors = *config.mutable_rpn()->mutable_anchors();
   if (anchors.levels().empty() && config.has_fpn()) {
     // Two sizes an octave, from 4 cells across, or from 2 if the objects are
@@ -162,21 +163,28 @@ void FitToData(const roidb::Roidb& roidb, bool vary_scale,
 }
 
 void MakeRoomForObjects(const roidb::Roidb& roidb, ModelConfig& config) {
-  const int cap = DetectionCap(roidb);
-  DetectionConfig& detections =
-      *config.mutable_box_head()->mutable_detections();
-  detections.set_max_detections(std::max(detections.max_detections(), cap));
+  if (config.has_box_head()) {
+    DetectionConfig& detections =
+        *config.mutable_box_head()->mutable_detections();
+    detections.set_max_detections(
+        std::max(detections.max_detections(), DetectionCap(roidb)));
+    const int samples =
+        std::min(512.0, 4 * ImageQuantile(roidb, 0.5, ObjectsIn));
+    config.mutable_roi_sampling()->set_samples(
+        std::max(config.roi_sampling().samples(), samples));
+  }
+  if (!config.has_rpn()) return;
 
   const int needed = 4 * ImageQuantile(roidb, 1, ObjectsIn);
   ProposalOptions& limits = *config.mutable_rpn()->mutable_proposals();
   limits.set_test_post_nms(std::max(limits.test_post_nms(), needed));
   limits.set_train_post_nms(std::max(limits.train_post_nms(), needed));
-  limits.set_test_pre_nms(std::max(limits.test_pre_nms(), 2 * needed));
-  limits.set_train_pre_nms(std::max(limits.train_pre_nms(), 2 * needed));
-
-  const int samples = std::min(512.0, 4 * ImageQuantile(roidb, 0.5, ObjectsIn));
-  config.mutable_roi_sampling()->set_samples(
-      std::max(config.roi_sampling().samples(), samples));
+  // 0 is no limit.
+  const auto raised = [&](int limit) {
+    return limit == 0 ? 0 : std::max(limit, 2 * needed);
+  };
+  limits.set_test_pre_nms(raised(limits.test_pre_nms()));
+  limits.set_train_pre_nms(raised(limits.train_pre_nms()));
 }
 
 }  // namespace frcnn

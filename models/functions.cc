@@ -4,7 +4,10 @@
 #include <vector>
 
 #include "frcnn/base/status.h"
+#include "frcnn/ops/elementwise.h"
 #include "frcnn/ops/gather.h"
+#include "frcnn/ops/log_odds.h"
+#include "frcnn/ops/mean_pool.h"
 #include "frcnn/ops/upsample.h"
 
 namespace frcnn {
@@ -73,6 +76,60 @@ absl::StatusOr<Variable> RoiAlign(std::span<const Variable> levels,
   return Recorded(std::move(value), levels, tape,
                   [rois, options](const Tensor& gradient, Sums sums) {
                     return RoiAlignBackward(gradient, rois, options, sums);
+                  });
+}
+
+absl::StatusOr<Variable> RoiPool(const Variable& features, const BoxSets& rois,
+                                 RoiPoolOptions options, Tape* tape) {
+  options.keep_argmax = tape && features.gradient;
+  FRCNN_ASSIGN_OR_RETURN(const RoiPooled pooled,
+                         RoiPoolSets(features.value, rois, options));
+  return Recorded(
+      pooled.values, {&features, 1}, tape,
+      [options, argmax = pooled.argmax](const Tensor& gradient, Sums sums) {
+        return RoiPoolBackward(gradient, argmax, options, sums[0]);
+      });
+}
+
+absl::StatusOr<Variable> MeanPool(const Variable& input, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, MeanPool(input.value));
+  return Recorded(std::move(value), {&input, 1}, tape,
+                  [](const Tensor& gradient, Sums sums) {
+                    return MeanPoolBackward(gradient, sums[0]);
+                  });
+}
+
+absl::StatusOr<Variable> ResponseNorm(const Variable& input,
+                                      const ResponseNormOptions& options,
+                                      Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, ResponseNorm(input.value, options));
+  return Recorded(
+      std::move(value), {&input, 1}, tape,
+      [options, x = input.value](const Tensor& gradient, Sums sums) {
+        return ResponseNormBackward(gradient, x, options, sums[0]);
+      });
+}
+
+absl::StatusOr<Variable> Dropout(const Variable& input,
+                                 const Tensor& random_keys,
+                                 const DropoutOptions& options, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value,
+                         Dropout(input.value, random_keys, options));
+  return Recorded(std::move(value), {&input, 1}, tape,
+                  [random_keys, options](const Tensor& gradient,
+                                         Sums sums) -> absl::Status {
+                    FRCNN_ASSIGN_OR_RETURN(
+                        const Tensor kept,
+                        Dropout(gradient, random_keys, options));
+                    return AddInto(kept, sums[0]);
+                  });
+}
+
+absl::StatusOr<Variable> LogOdds(const Variable& logits, Tape* tape) {
+  FRCNN_ASSIGN_OR_RETURN(Tensor value, LogOdds(logits.value));
+  return Recorded(std::move(value), {&logits, 1}, tape,
+                  [](const Tensor& gradient, Sums sums) {
+                    return LogOddsBackward(gradient, sums[0]);
                   });
 }
 

@@ -11,8 +11,11 @@
 #include "absl/status/statusor.h"
 #include "frcnn/models/tape.h"
 #include "frcnn/ops/box_sets.h"
+#include "frcnn/ops/dropout.h"
 #include "frcnn/ops/max_pool.h"
+#include "frcnn/ops/response_norm.h"
 #include "frcnn/ops/roi_align.h"
+#include "frcnn/ops/roi_pool.h"
 
 namespace frcnn {
 
@@ -25,6 +28,21 @@ absl::StatusOr<Variable> Upsample(const Variable& input, int64_t height,
 absl::StatusOr<Variable> RoiAlign(std::span<const Variable> levels,
                                   const BoxSets& rois,
                                   const RoiAlignOptions& options, Tape* tape);
+
+absl::StatusOr<Variable> RoiPool(const Variable& features, const BoxSets& rois,
+                                 RoiPoolOptions options, Tape* tape);
+
+absl::StatusOr<Variable> MeanPool(const Variable& input, Tape* tape);
+
+absl::StatusOr<Variable> ResponseNorm(const Variable& input,
+                                      const ResponseNormOptions& options,
+                                      Tape* tape);
+
+absl::StatusOr<Variable> Dropout(const Variable& input,
+                                 const Tensor& random_keys,
+                                 const DropoutOptions& options, Tape* tape);
+
+absl::StatusOr<Variable> LogOdds(const Variable& logits, Tape* tape);
 
 // The patches, and the anchors' kinds.
 absl::StatusOr<std::pair<Variable, Tensor>> GatherPatches(

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "absl/status/status.h"
+#include "frcnn/anchors/proposals.h"
 #include "frcnn/models/objective.h"
 #include "frcnn/models/tape.h"
 #include "frcnn/ops/box_sets.h"
@@ -15,7 +16,8 @@ namespace frcnn {
 
 // What a model finds in a batch, in pixels of the resized images.
 struct Predictions {
-  BoxSets proposals;
+  Proposals proposals;
+  // Undefined for a model with no head.
   DetectionSets detections;
 };
 

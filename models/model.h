@@ -10,6 +10,7 @@
 #define FRCNN_MODELS_MODEL_H_
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,33 +32,35 @@ class Model {
   // the first finds the detections. `config` gives the classes, preprocessing
   // and sampling.
   Model(ModelConfig config, Parameters parameters, std::unique_ptr<Body> body,
-        Rpn rpn, std::vector<std::unique_ptr<Head>> heads);
+        std::optional<Rpn> rpn, std::vector<std::unique_ptr<Head>> heads);
 
   const ModelConfig& config() const { return config_; }
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
 
   // In all that follows, a batch's own proposals take the place of the RPN's.
+  // With no RPN, a batch must have them.
 
   // The forward pass of training. It records on `objective`'s tape.
   absl::Status AddLosses(const Minibatch& batch, Objective& objective);
 
   // Several threads may call these at once.
   absl::StatusOr<Predictions> Predict(const Minibatch& batch) const;
-  // Each image's detections, best first, in its original's coordinates.
+  // Each image's detections, best first, in its original's coordinates. A model
+  // with no head gives its proposals, with the label 1 and their probabilities.
   absl::StatusOr<std::vector<std::vector<roidb::Object>>> Detect(
       const Minibatch& batch) const;
 
  private:
-  absl::StatusOr<BoxSets> Propose(std::span<const Variable> features,
-                                  const AnchorGrid& anchors,
-                                  const Minibatch& batch, bool training) const;
+  absl::StatusOr<Proposals> Propose(std::span<const Variable> features,
+                                    const Minibatch& batch,
+                                    bool training) const;
   std::span<const Variable> Pooled(std::span<const Variable> features) const;
 
   ModelConfig config_;
   Parameters parameters_;
   std::unique_ptr<Body> body_;
-  Rpn rpn_;
+  std::optional<Rpn> rpn_;
   std::vector<std::unique_ptr<Head>> heads_;
 };
 

@@ -1,6 +1,7 @@
 #include "frcnn/models/model_file.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,45 +22,55 @@ std::string_view Metadata(const TensorFile& file, std::string_view key) {
   return found == file.metadata.end() ? std::string_view() : found->second;
 }
 
-absl::StatusOr<Model> FromFile(const TensorFile& file,
-                               const ModelConfig& overrides = {}) {
+absl::StatusOr<Model> FromFile(
+    const TensorFile& file,
+    const std::function<void(ModelConfig&)>& adjust = nullptr) {
   FRCNN_ASSIGN_OR_RETURN(ModelConfig config, ConfigOf(file));
-  Override(overrides, config);
+  if (adjust) adjust(config);
   FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config));
   FRCNN_RETURN_IF_ERROR(model.parameters().Load(file.tensors));
   return model;
 }
 
-absl::Status LoadBody(const TensorMap& tensors, Parameters& parameters) {
-  // A classifier's names have no prefix; those of a torchvision detector do.
-  const auto next = tensors.lower_bound(kBodyPrefix);
-  const bool prefixed =
-      next != tensors.end() && next->first.starts_with(kBodyPrefix);
-  TensorMap unused = tensors;
+// Up to the dot after the first name that follows any kBodyPrefix: "layer2.".
+std::string_view StageOf(std::string_view name) {
+  return name.substr(
+      0,
+      name.find('.', name.starts_with(kBodyPrefix) ? kBodyPrefix.size() : 0) +
+          1);
+}
+
+absl::Status LoadPretrained(TensorMap unused, Parameters& parameters) {
+  std::set<std::string, std::less<>> stages;
   for (Parameter& parameter : parameters) {
-    std::string_view name = parameter.spec.name;
-    if (!name.starts_with(kBodyPrefix)) continue;
-    if (!prefixed) name.remove_prefix(kBodyPrefix.size());
+    std::vector<std::string> names = parameter.spec.pretrained_names;
+    if (names.empty()) continue;
+    // A torchvision detector serves as a classifier does.
+    names.push_back(parameter.spec.name);
+    const auto found = std::ranges::find_if(
+        names, [&](const std::string& name) { return unused.contains(name); });
+    const std::string& name = found == names.end() ? names[0] : *found;
     FRCNN_ASSIGN_OR_RETURN(parameter.value,
-                           parameter.FromFileLayout(tensors, name));
-    unused.erase(std::string(name));
+                           parameter.FromFileLayout(unused, name));
+    unused.erase(name);
+    if (parameter.spec.name.starts_with(kBodyPrefix))
+      stages.emplace(StageOf(name));
   }
   // A deeper network has all the tensors of a shallower one, and more in its
   // stages.
   for (const auto& [name, tensor] : unused) {
-    const std::string stage =
-        name.substr(0, name.find('.', prefixed ? kBodyPrefix.size() : 0) + 1);
-    const std::string ours =
-        prefixed ? stage : absl::StrCat(kBodyPrefix, stage);
-    FRCNN_REQUIRE(
-        stage.empty() || !ours.starts_with(kBodyPrefix) ||
-            std::ranges::none_of(parameters,
-                                 [&](const Parameter& p) {
-                                   return p.spec.name.starts_with(ours);
-                                 }),
-        "the model's body has no place for ", name);
+    FRCNN_REQUIRE(!stages.contains(StageOf(name)),
+                  "the model's body has no place for ", name);
   }
   return absl::OkStatus();
+}
+
+// Whether `model` has the body, RPN or heads that `parameter` belongs to.
+bool HasPart(const Model& model, const Parameter& parameter) {
+  return std::ranges::any_of(model.parameters(), [&](const Parameter& own) {
+    const std::string& name = parameter.spec.name;
+    return own.spec.name.starts_with(name.substr(0, name.find('.') + 1));
+  });
 }
 
 absl::Status Transfer(const Model& source, uint64_t seed, Model& model) {
@@ -76,6 +87,7 @@ absl::Status Transfer(const Model& source, uint64_t seed, Model& model) {
   model.parameters().Initialize(seed);
   for (Parameter& parameter : model.parameters()) {
     const auto match = unused.extract(parameter.spec.name);
+    if (match.empty() && !HasPart(source, parameter)) continue;
     FRCNN_REQUIRE(!match.empty(), "there is no tensor ", parameter.spec.name);
     const Tensor& from = match.mapped()->value;
     const int64_t rows = parameter.spec.rows_per_class;
@@ -95,8 +107,10 @@ absl::Status Transfer(const Model& source, uint64_t seed, Model& model) {
               .data<float>());
     }
   }
-  FRCNN_REQUIRE(unused.empty(), "the model has no place for ",
-                unused.begin()->first);
+  for (const auto& [name, parameter] : unused) {
+    FRCNN_REQUIRE(!HasPart(model, *parameter), "the model has no place for ",
+                  name);
+  }
   return absl::OkStatus();
 }
 
@@ -129,10 +143,11 @@ absl::StatusOr<ModelConfig> ConfigOf(const TensorFile& file) {
   return config;
 }
 
-absl::StatusOr<Model> LoadModel(const std::filesystem::path& path,
-                                const ModelConfig& overrides) {
+absl::StatusOr<Model> LoadModel(
+    const std::filesystem::path& path,
+    const std::function<void(ModelConfig&)>& adjust) {
   FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ReadSafetensors(path));
-  absl::StatusOr<Model> model = FromFile(file, overrides);
+  absl::StatusOr<Model> model = FromFile(file, adjust);
   if (!model.ok()) return WithContext(model.status(), path.string());
   return model;
 }
@@ -143,7 +158,7 @@ absl::Status InitializeFrom(const TensorFile& file, uint64_t seed,
     FRCNN_ASSIGN_OR_RETURN(const Model source, FromFile(file));
     return Transfer(source, seed, model);
   }
-  FRCNN_RETURN_IF_ERROR(LoadBody(file.tensors, model.parameters()));
+  FRCNN_RETURN_IF_ERROR(LoadPretrained(file.tensors, model.parameters()));
   model.parameters().Initialize(seed);
   return absl::OkStatus();
 }

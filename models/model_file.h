@@ -6,6 +6,7 @@
 #define FRCNN_MODELS_MODEL_FILE_H_
 
 #include <filesystem>
+#include <functional>
 
 #include "absl/status/statusor.h"
 #include "frcnn/models/model.h"
@@ -20,15 +21,16 @@ bool IsModelFile(const TensorFile& file);
 
 absl::StatusOr<ModelConfig> ConfigOf(const TensorFile& file);
 
-// Reads a model file or a checkpoint. `overrides` may change the settings that
+// Reads a model file or a checkpoint. `adjust` may change the settings that
 // no tensor depends on, such as sizes and thresholds.
-absl::StatusOr<Model> LoadModel(const std::filesystem::path& path,
-                                const ModelConfig& overrides = {});
+absl::StatusOr<Model> LoadModel(
+    const std::filesystem::path& path,
+    const std::function<void(ModelConfig&)>& adjust = nullptr);
 
-// Starts `model` from a pretrained classifier, which gives its body, or from a
-// model file, which gives everything. If that model has other classes, those
-// whose names match carry over. All else is drawn from `seed`. Any other
-// mismatch is an error.
+// Starts `model` from a pretrained classifier, which gives its body and any
+// pretrained trunk, or from a model file, which gives the body, RPN and heads
+// that both have. If that model has other classes, those whose names match
+// carry over. All else is drawn from `seed`. Any other mismatch is an error.
 absl::Status InitializeFrom(const TensorFile& file, uint64_t seed,
                             Model& model);
 

@@ -40,6 +40,7 @@ Model SmallModel(const std::string& overrides = "", uint64_t seed = 0) {
 Minibatch SmallBatch(int objects) {
   return {.images = RandomTensor({1, 64, 96, 3}, 1),
           .image_sizes = Tensor::Of<int32_t>({1, 2}, {60, 90}),
+          .image_scales = Tensor::Full<float>({1}, 1),
           .objects = {.boxes = Tensor::Of<float>({1, 1, 4}, {10, 12, 50, 44}),
                       .counts = Tensor::Full({1}, objects)},
           .random_keys = Tensor::Zeros({1}, DType::kUInt64)};
@@ -72,15 +73,36 @@ TEST(Model, RunsAStepWithEachOption) {
         "fpn { finest_stride: 16 } rpn { anchors { levels: [{ sizes: 32 }, { "
         "sizes: 64 }, { sizes: 99 }] } }",
         "box_head { roi_align { size: 3 sampling_ratio: 0 aligned: true } "
-        "smooth_l1_beta: 0 }"}) {
+        "smooth_l1_sigma: inf }"}) {
     SCOPED_TRACE(overrides);
     ExpectTrains(SmallConfig(overrides));
   }
-  ModelConfig no_neck =
-      SmallConfig("rpn { anchors { levels { sizes: [32, 64] } } }");
-  no_neck.clear_neck();
-  ExpectTrains(no_neck);
+  ExpectTrains(
+      SmallConfig("no_neck {} rpn { anchors { levels { sizes: [32, 64] } } }"));
   ExpectTrains(SmallConfig(), /*objects=*/0);
+}
+
+TEST(Model, RunsAStepOfEachOriginalDesign) {
+  const std::string vgg16 = "vgg16 { width: 2 } ";
+  const std::string mlp = "box_head { mlp { width: 8 } }";
+  const std::pair<const char*, std::string> designs[] = {
+      {"faster_rcnn_vgg16", vgg16 + mlp},
+      {"faster_rcnn_vgg16", vgg16 + mlp +
+                                "freeze_body: true rpn { targets { "
+                                "positive_weight: 0.3 allowed_border: 500 } }"},
+      {"rpn_vgg16", vgg16},
+      {"faster_rcnn_vgg_cnn_m_1024", mlp},
+      {"faster_rcnn_r18_c4",
+       "resnet { width: 2 } box_head { roi_align {} res5 { stride: 1 } }"},
+      {"faster_rcnn_r50_c4", "resnet { width: 2 }"},
+      {"faster_rcnn_r101_c4", "resnet { width: 2 }"}};
+  for (const auto& [preset, overrides] : designs) {
+    SCOPED_TRACE(preset);
+    ModelConfig config = ModelPreset(preset).value();
+    config.add_classes("cat");
+    ASSERT_OK(OverrideWithText(overrides, config));
+    ExpectTrains(config);
+  }
 }
 
 TEST(Model, HasTorchvisionsNumberOfWeights) {
@@ -105,6 +127,14 @@ TEST(Model, RefusesImpossibleSettingsByName) {
   EXPECT_ERROR(BuildModel(SmallConfig("fpn { finest_stride: 8 }")), "levels");
   EXPECT_ERROR(BuildModel(SmallConfig("box_head { mlp { width: 0 } }")),
                "mlp.width");
+  EXPECT_ERROR(BuildModel(SmallConfig("box_head { roi_pool {} }")),
+               "roi_pool reads a single level");
+  EXPECT_ERROR(BuildModel(SmallConfig("box_head { res5 {} }")), "res5 needs");
+  EXPECT_ERROR(BuildModel(SmallConfig("box_head { class_statistics {} }")),
+               "class_statistics");
+  EXPECT_ERROR(BuildModel(SmallConfig("vgg16 {}")), "fpn needs");
+  EXPECT_ERROR(BuildModel(SmallConfig("no_rpn {} no_box_head {}")),
+               "needs an rpn");
   EXPECT_ERROR(BuildModel({}), "needs a body");
   EXPECT_ERROR(ModelPreset("yolo"), "faster_rcnn_lite");
 }
@@ -113,9 +143,10 @@ TEST(Model, RefusesImpossibleSettingsByName) {
 // two layers, which do, one of them as a shortcut too.
 TEST(Tape, PassesAGradientCheckThroughSharedValues) {
   Parameters parameters;
-  const ConvLayer first(parameters, {.name = "first",
-                                     .shape = {3, 3, 3, 2},
-                                     .norm = FrozenNormSpec{"norm", 0.5, 2}});
+  const ConvLayer first(parameters,
+                        {.name = "first",
+                         .shape = {3, 3, 3, 2},
+                         .norm = FrozenNormSpec{"norm", {}, 0.5, 2}});
   const ConvLayer second(parameters, {.name = "second", .shape = {3, 1, 1, 3}});
   parameters.Initialize(1);
   // A bias of 0 would put the sums of dead pixels on the ReLU's corner.
@@ -216,8 +247,35 @@ TEST(ModelFile, LoadsAClassifiersBodyOfTheSameDepthOnly) {
   EXPECT_ERROR(InitializeFrom({}, 0, model), "no tensor conv1.weight");
 }
 
+TEST(ModelFile, LoadsVggsLinearLayersAsTimmStoresThem) {
+  ModelConfig config = ModelPreset("faster_rcnn_vgg16").value();
+  ASSERT_OK(OverrideWithText(
+      R"(classes: "cat" vgg16 { width: 1 } box_head { mlp { width: 3 } })",
+      config));
+  Model model = BuildModel(config).value();
+  TensorFile file = {
+      .tensors = {{"pre_logits.fc1.weight", RandomTensor({3, 8, 7, 7}, 1)},
+                  {"pre_logits.fc1.bias", RandomTensor({3}, 2)},
+                  {"pre_logits.fc2.weight", RandomTensor({3, 3, 1, 1}, 3)},
+                  {"pre_logits.fc2.bias", RandomTensor({3}, 4)}}};
+  for (const Parameter& parameter : model.parameters()) {
+    const std::string& name = parameter.spec.name;
+    if (name.starts_with(kBodyPrefix))
+      file.tensors[name.substr(kBodyPrefix.size())] =
+          Tensor::Zeros(parameter.FileShape());
+  }
+  ASSERT_TRUE(file.tensors.contains("features.28.weight"));
+  ASSERT_OK(InitializeFrom(file, 0, model));
+  EXPECT_EQ(model.parameters()
+                .Save()
+                .at("roi_heads.box_head.fc6.weight")
+                .ToVector<float>(),
+            file.tensors.at("pre_logits.fc1.weight").ToVector<float>());
+}
+
 TEST(ConfigText, ReplacesListsAndSuggestsNames) {
-  ModelConfig config = SmallConfig("rpn { anchors { aspect_ratios: [3] } }");
+  ModelConfig config =
+      SmallConfig("\uFEFFrpn {\r\n anchors { aspect_ratios: [3] } }");
   EXPECT_EQ(config.rpn().anchors().aspect_ratios_size(), 1);
   EXPECT_EQ(config.rpn().anchors().levels_size(), 5);
   EXPECT_ERROR(OverrideWithText("resnet { dept: 18 }", config),

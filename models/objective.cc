@@ -19,7 +19,7 @@ absl::Status Objective::Add(std::string name, const Variable& predictions,
 }
 
 absl::Status Objective::AddBoxLoss(std::string name, const Variable& deltas,
-                                   const BoxTargets& targets, float beta,
+                                   const BoxTargets& targets, float sigma,
                                    const Tensor& denominator) {
   const int64_t rows = targets.labels.size();
   FRCNN_REQUIRE(rows > 0 && deltas.value.size() == targets.deltas.size(),
@@ -27,8 +27,9 @@ absl::Status Objective::AddBoxLoss(std::string name, const Variable& deltas,
   FRCNN_ASSIGN_OR_RETURN(
       const Loss loss,
       SmoothL1(deltas.value, targets.deltas.Reshaped(deltas.value.shape()),
-               targets.weights.Reshaped({rows, targets.weights.size() / rows}),
-               beta, targets.labels.Reshaped({rows}), denominator));
+               {.outside = targets.weights.Reshaped(
+                    {rows, targets.weights.size() / rows})},
+               sigma, denominator));
   return Add(std::move(name), deltas, loss);
 }
 

@@ -44,7 +44,7 @@ class Objective {
   // Adds the smooth L1 loss of `deltas`, [N * S, T * 4], on the positive
   // targets.
   absl::Status AddBoxLoss(std::string name, const Variable& deltas,
-                          const BoxTargets& targets, float beta,
+                          const BoxTargets& targets, float sigma,
                           const Tensor& denominator);
 
   const std::vector<LossTerm>& terms() const { return terms_; }

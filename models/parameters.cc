@@ -21,6 +21,12 @@ std::vector<T> LastAxisSecond(std::vector<T> axes) {
   return axes;
 }
 
+bool LayoutsAgree(const Shape& shape) {
+  return shape.size() <= 2 ||
+         std::all_of(shape.begin() + 1, shape.end() - 1,
+                     [](int64_t length) { return length == 1; });
+}
+
 std::vector<int> Axes(const Shape& shape) {
   std::vector<int> axes(shape.size());
   std::iota(axes.begin(), axes.end(), 0);
@@ -36,7 +42,9 @@ Shape Parameter::FileShape() const {
 }
 
 Tensor Parameter::ToFileLayout(const Tensor& tensor) const {
-  return tensor.Permuted(LastAxisSecond(Axes(spec.shape)))
+  return (LayoutsAgree(spec.shape)
+              ? tensor
+              : tensor.Permuted(LastAxisSecond(Axes(spec.shape))))
       .Reshaped(FileShape());
 }
 
@@ -44,7 +52,10 @@ absl::StatusOr<Tensor> Parameter::FromFileLayout(const TensorMap& tensors,
                                                  std::string_view name) const {
   const auto found = tensors.find(name);
   FRCNN_REQUIRE(found != tensors.end(), "there is no tensor ", name);
-  const Tensor& tensor = found->second;
+  Tensor tensor = found->second;
+  // timm stores linear layers as convolutions.
+  if (spec.flat_in_files && tensor.rank() == 4 && tensor.dim(0) > 0)
+    tensor = tensor.Reshaped({tensor.dim(0), tensor.size() / tensor.dim(0)});
   FRCNN_RETURN_IF_ERROR(RequireShape(tensor, name, FileShape()));
   FRCNN_REQUIRE(std::ranges::all_of(tensor.values<float>(),
                                     [](float x) { return std::isfinite(x); }),

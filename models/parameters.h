@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "frcnn/models/tape.h"
@@ -35,13 +36,16 @@ struct ParameterSpec {
   // For a tensor whose first axis is the classes, from the background on: the
   // rows of each. Otherwise 0.
   int64_t rows_per_class = 0;
+  // What pretrained classifiers call it. Empty for a layer that they lack.
+  std::vector<std::string> pretrained_names;
 };
 
 struct Parameter {
   explicit Parameter(const ParameterSpec& declared)
       : spec(declared), gradient(declared.shape) {}
 
-  // Converts a tensor like `value` to and from the layout of files.
+  // Converts a tensor like `value` to the layout of files, which may share its
+  // memory.
   Shape FileShape() const;
   Tensor ToFileLayout(const Tensor& tensor) const;
   // Reads `name` from `tensors`; an error if it is absent or of another shape.

@@ -114,7 +114,7 @@ TEST_P(Parity, LossesAndGradients) {
 TEST_P(Parity, ProposalsAndDetections) {
   const Model model = MakeModel();
   const Minibatch batch = MakeBatch(model);
-  const BoxSets proposals = model.Predict(batch).value().proposals;
+  const BoxSets proposals = model.Predict(batch).value().proposals.rois;
   const BoxSets expected = RecordedBoxes("test_proposals");
   const auto detections = model.Detect(batch).value();
   EXPECT_EQ(proposals.counts.ToVector<int32_t>(),

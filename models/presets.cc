@@ -29,7 +29,7 @@ constexpr std::string_view kTorchvision = R"(
       aspect_ratios: [0.5, 1, 2]
     }
   }
-  box_head { roi_align {} mlp {} }
+  box_head { roi_align {} mlp {} delta_weights {} }
 )";
 
 constexpr std::string_view kLite = R"pb(
@@ -49,6 +49,7 @@ constexpr std::string_view kLite = R"pb(
   box_head {
     roi_align { aligned: true }
     mlp { width: 384 }
+    delta_weights {}
     detections { min_score: 0.01 }
   }
 )pb";
@@ -68,20 +69,108 @@ constexpr std::string_view kTiny = R"pb(
   box_head { mlp { width: 128 } }
 )pb";
 
+// py-faster-rcnn's end-to-end settings, less the body and the trunk.
+constexpr std::string_view kOriginal = R"pb(
+  preprocess {
+    short_side: 600
+    max_long_side: 1000
+    pad_multiple: 1
+    scaling: CLASSIC
+    flipped_entries: true
+  }
+  no_neck {}
+  rpn {
+    anchors {
+      levels { sizes: [ 128, 256, 512 ] }
+      aspect_ratios: [ 0.5, 1, 2 ]
+      style: CLASSIC
+      nominal_stride: true
+    }
+    targets { allowed_border: 0 }
+    proposals {
+      train_pre_nms: 12000
+      test_pre_nms: 6000
+      train_post_nms: 2000
+      test_post_nms: 300
+      min_side: 16
+      scale_min_side: true
+      drop_small_first: true
+    }
+    objectness: SOFTMAX
+  }
+  roi_sampling { samples: 128 round_quota: true }
+  box_head {
+    roi_pool {}
+    delta_weights {}
+    smooth_l1_sigma: 1
+    detections { nms_iou: 0.3 }
+  }
+)pb";
+
+constexpr std::string_view kVgg16 = R"pb(
+  vgg16 {}
+  box_head { mlp { width: 4096 dropout: 0.5 pretrained: true } }
+)pb";
+
+constexpr std::string_view kVggCnnM = R"pb(
+  vgg_cnn_m {}
+  rpn { channels: 256 }
+  box_head {
+    roi_pool { size: 6 }
+    mlp { width: 4096 second_width: 1024 dropout: 0.5 }
+  }
+)pb";
+
+constexpr std::string_view kC4 = R"(
+  resnet { depth: $0 last_stage: 4 }
+  rpn { channels: 512 }
+  box_head { roi_pool { size: 14 } res5 {} }
+)";
+
+// On precomputed proposals, two images share the 128 regions.
+constexpr std::string_view kTwoImages = R"pb(
+  roi_sampling { samples: 64 }
+  box_head { class_statistics {} }
+)pb";
+
+constexpr std::string_view kFast = R"pb(
+  no_rpn {}
+  roi_sampling { min_background_iou: 0.1 }
+)pb";
+
+constexpr std::string_view kProposer = R"pb(
+  no_box_head {}
+  rpn { proposals { test_pre_nms: 0 test_post_nms: 2000 } }
+)pb";
+
 struct Preset {
+  Preset(std::string preset_name,
+         std::initializer_list<std::string_view> layers)
+      : name(std::move(preset_name)), texts(layers.begin(), layers.end()) {}
+
   std::string name;
   // Each overrides those before it.
   std::vector<std::string> texts;
 };
 
 std::vector<Preset> Presets() {
-  std::vector<Preset> presets = {
-      {"faster_rcnn_lite", {std::string(kLite)}},
-      {"faster_rcnn_tiny", {std::string(kLite), std::string(kTiny)}}};
+  std::vector<Preset> presets = {{"faster_rcnn_lite", {kLite}},
+                                 {"faster_rcnn_tiny", {kLite, kTiny}}};
   for (const int depth : {18, 34, 50, 101, 152}) {
     presets.push_back({absl::StrCat("faster_rcnn_r", depth, "_fpn"),
                        {absl::Substitute(kTorchvision, depth)}});
   }
+  for (const int depth : {18, 50, 101}) {
+    presets.push_back({absl::StrCat("faster_rcnn_r", depth, "_c4"),
+                       {kOriginal, absl::Substitute(kC4, depth)}});
+  }
+  presets.insert(
+      presets.end(),
+      {{"faster_rcnn_vgg16", {kOriginal, kVgg16}},
+       {"faster_rcnn_vgg16_alternating", {kOriginal, kVgg16, kTwoImages}},
+       {"fast_rcnn_vgg16", {kOriginal, kVgg16, kTwoImages, kFast}},
+       {"rpn_vgg16", {kOriginal, kVgg16, kProposer}},
+       {"faster_rcnn_vgg_cnn_m_1024", {kOriginal, kVggCnnM}}});
   return presets;
 }
 

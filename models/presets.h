@@ -10,11 +10,8 @@ namespace frcnn {
 
 // A named architecture, without classes. An error lists the names.
 //
-//   faster_rcnn_r18_fpn, _r34_, _r50_, _r101_, _r152_: torchvision's, exactly.
-//   faster_rcnn_lite: accurate within minutes on a CPU.
-//   faster_rcnn_tiny: learns simple pictures from scratch within a minute.
-//
-// The last two leave the image size, pyramid and anchors unset, for FitToData.
+// docs/configuration.md describes them. The lite and tiny ones leave the image
+// size, pyramid and anchors unset, for FitToData.
 absl::StatusOr<ModelConfig> ModelPreset(std::string_view name);
 
 }  // namespace frcnn

@@ -15,13 +15,13 @@ namespace frcnn {
 
 namespace {
 
-struct Layout {
+struct Blueprint {
   int depth;
   std::array<int, 4> blocks;
   bool bottleneck;
 };
 
-constexpr Layout kLayouts[] = {
+constexpr Blueprint kBlueprints[] = {
     {18, {2, 2, 2, 2}, false},  {34, {3, 4, 6, 3}, false},
     {50, {3, 4, 6, 3}, true},   {101, {3, 4, 23, 3}, true},
     {152, {3, 8, 36, 3}, true},
@@ -44,33 +44,37 @@ struct Block {
   std::optional<ConvLayer> projection;
 };
 
-// What the layers of one stage share.
-struct StageLayers {
+// What the layers of one block share.
+struct BlockLayers {
   ConvLayer Make(const std::string& conv, const std::string& norm, Shape shape,
                  int stride, float norm_weight = 1) const {
     return {parameters,
-            {.name = prefix + conv,
+            {.name = absl::StrCat(prefix, block, conv),
              .shape = std::move(shape),
              .stride = stride,
-             .norm = FrozenNormSpec{prefix + norm, config.norm_epsilon(),
+             .norm = FrozenNormSpec{absl::StrCat(prefix, block, norm),
+                                    {block + norm},
+                                    config.norm_epsilon(),
                                     norm_weight},
-             .trained = stage > config.frozen_stages()}};
+             .trained = trained,
+             .pretrained_names = {block + conv}}};
   }
 
   Parameters& parameters;
   const ResNetConfig& config;
-  int stage;
-  std::string prefix;
+  bool trained;
+  std::string_view prefix;
+  std::string block;
 };
 
-Block MakeBlock(const StageLayers& layers, const Layout& layout, int64_t inputs,
-                int64_t width, int64_t outputs, int stride) {
+Block MakeBlock(const BlockLayers& layers, const Blueprint& plan,
+                int64_t inputs, int64_t width, int64_t outputs, int stride) {
   // Frozen norms do not normalise random weights. Small branches keep the
   // variance from doubling in each block, so that a model learns from scratch.
-  const float last_weight = 1 / std::sqrt(layout.blocks[0] + layout.blocks[1] +
-                                          layout.blocks[2] + layout.blocks[3]);
+  const float last_weight = 1 / std::sqrt(plan.blocks[0] + plan.blocks[1] +
+                                          plan.blocks[2] + plan.blocks[3]);
   Block block;
-  if (layout.bottleneck) {
+  if (plan.bottleneck) {
     block.branch = {
         layers.Make("conv1", "bn1", {width, 1, 1, inputs}, 1),
         layers.Make("conv2", "bn2", {width, 3, 3, width}, stride),
@@ -87,27 +91,55 @@ Block MakeBlock(const StageLayers& layers, const Layout& layout, int64_t inputs,
   return block;
 }
 
+// The channels that stage `number` gives.
+int64_t Channels(const ResNetConfig& config, const Blueprint& plan,
+                 int number) {
+  return number == 1 ? config.width()
+                     : (int64_t{config.width()} << (number - 2)) *
+                           (plan.bottleneck ? 4 : 1);
+}
+
+class Stage {
+ public:
+  Stage(const ResNetConfig& config, const Blueprint& plan, int number,
+        int stride, bool trained, std::string_view prefix,
+        Parameters& parameters) {
+    for (int b = 0; b < plan.blocks[number - 2]; ++b) {
+      const BlockLayers layers = {
+          parameters, config, trained, prefix,
+          absl::StrCat("layer", number - 1, ".", b, ".")};
+      blocks_.push_back(MakeBlock(
+          layers, plan, Channels(config, plan, b == 0 ? number - 1 : number),
+          int64_t{config.width()} << (number - 2),
+          Channels(config, plan, number), b == 0 ? stride : 1));
+    }
+  }
+
+  absl::StatusOr<Variable> Forward(Variable x, Tape* tape) const {
+    for (const Block& block : blocks_) {
+      FRCNN_ASSIGN_OR_RETURN(x, block.Forward(x, tape));
+    }
+    return x;
+  }
+
+ private:
+  std::vector<Block> blocks_;
+};
+
 class ResNet : public Body {
  public:
-  ResNet(const ResNetConfig& config, const Layout& layout, int finest_stride,
+  ResNet(const ResNetConfig& config, const Blueprint& plan, int finest_stride,
          Parameters& parameters)
-      : stem_(StageLayers{parameters, config, 1, std::string(kBodyPrefix)}.Make(
-            "conv1", "bn1", {config.width(), 7, 7, 3}, 2)) {
-    int64_t channels = config.width();
-    for (int i = 0; i < 4; ++i) {
-      const int64_t width = int64_t{config.width()} << i;
-      const int64_t outputs = layout.bottleneck ? 4 * width : width;
-      std::vector<Block>& stage = stages_.emplace_back();
-      for (int b = 0; b < layout.blocks[i]; ++b) {
-        const StageLayers layers = {
-            parameters, config, i + 2,
-            absl::StrCat(kBodyPrefix, "layer", i + 1, ".", b, ".")};
-        stage.push_back(MakeBlock(layers, layout, channels, width, outputs,
-                                  i > 0 && b == 0 ? 2 : 1));
-        channels = outputs;
-      }
-      if (4 << i >= finest_stride)
-        levels_.push_back({.channels = channels, .stride = 4 << i});
+      : stem_(BlockLayers{parameters, config, config.frozen_stages() < 1,
+                          kBodyPrefix}
+                  .Make("conv1", "bn1", {config.width(), 7, 7, 3}, 2)) {
+    for (int number = 2; number <= config.last_stage(); ++number) {
+      stages_.emplace_back(config, plan, number, number == 2 ? 1 : 2,
+                           number > config.frozen_stages(), kBodyPrefix,
+                           parameters);
+      if (1 << number >= finest_stride)
+        levels_.push_back({.channels = Channels(config, plan, number),
+                           .stride = 1 << number});
     }
   }
 
@@ -121,9 +153,7 @@ class ResNet : public Body {
         x, MaxPool(x, {.size = 3, .stride = 2, .padding = 1}, tape));
     std::vector<Variable> features;
     for (size_t i = 0; i < stages_.size(); ++i) {
-      for (const Block& block : stages_[i]) {
-        FRCNN_ASSIGN_OR_RETURN(x, block.Forward(x, tape));
-      }
+      FRCNN_ASSIGN_OR_RETURN(x, stages_[i].Forward(std::move(x), tape));
       if (i + levels_.size() >= stages_.size()) features.push_back(x);
     }
     return features;
@@ -131,18 +161,36 @@ class ResNet : public Body {
 
  private:
   ConvLayer stem_;
-  std::vector<std::vector<Block>> stages_;
+  std::vector<Stage> stages_;
   std::vector<Level> levels_;
 };
 
-}  // namespace
+class Res5 : public Trunk {
+ public:
+  Res5(const ResNetConfig& config, const Blueprint& plan, int stride,
+       Parameters& parameters)
+      : stage_(config, plan, 5, stride, /*trained=*/true, kTrunkPrefix,
+               parameters),
+        width_(Channels(config, plan, 5)) {}
 
-absl::StatusOr<std::unique_ptr<Body>> BuildResNet(const ResNetConfig& config,
-                                                  int finest_stride,
-                                                  Parameters& parameters) {
-  const auto* layout =
-      std::ranges::find(kLayouts, config.depth(), &Layout::depth);
-  FRCNN_REQUIRE(layout != std::end(kLayouts),
+  int64_t width() const override { return width_; }
+
+  absl::StatusOr<Variable> Forward(const Variable& regions,
+                                   const Tensor& /*random_keys*/,
+                                   Tape* tape) const override {
+    FRCNN_ASSIGN_OR_RETURN(const Variable maps, stage_.Forward(regions, tape));
+    return MeanPool(maps, tape);
+  }
+
+ private:
+  Stage stage_;
+  int64_t width_;
+};
+
+absl::StatusOr<Blueprint> BlueprintOf(const ResNetConfig& config) {
+  const auto* plan =
+      std::ranges::find(kBlueprints, config.depth(), &Blueprint::depth);
+  FRCNN_REQUIRE(plan != std::end(kBlueprints),
                 "resnet.depth must be 18, 34, 50, 101 or 152, not ",
                 config.depth());
   FRCNN_REQUIRE(config.width() >= 1 && config.width() <= 256,
@@ -151,11 +199,32 @@ absl::StatusOr<std::unique_ptr<Body>> BuildResNet(const ResNetConfig& config,
                 "resnet.frozen_stages must be from 0 to 5");
   FRCNN_REQUIRE(config.norm_epsilon() >= 0,
                 "resnet.norm_epsilon must not be negative");
-  FRCNN_REQUIRE(finest_stride == 4 || finest_stride == 8 ||
-                    finest_stride == 16 || finest_stride == 32,
-                "a ResNet's finest_stride must be 4, 8, 16 or 32, not ",
-                finest_stride);
-  return std::make_unique<ResNet>(config, *layout, finest_stride, parameters);
+  FRCNN_REQUIRE(config.last_stage() == 4 || config.last_stage() == 5,
+                "resnet.last_stage must be 4 or 5");
+  return *plan;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Body>> BuildResNet(
+    const ResNetConfig& config, std::optional<int> finest_stride,
+    Parameters& parameters) {
+  FRCNN_ASSIGN_OR_RETURN(const Blueprint plan, BlueprintOf(config));
+  const int coarsest = 1 << config.last_stage();
+  const int finest = finest_stride.value_or(coarsest);
+  FRCNN_REQUIRE(finest >= 4 && coarsest % finest == 0,
+                "finest_stride must be a power of two from 4 to ", coarsest,
+                ", not ", finest);
+  return std::make_unique<ResNet>(config, plan, finest, parameters);
+}
+
+absl::StatusOr<std::unique_ptr<Trunk>> BuildRes5(const Res5Config& config,
+                                                 const ResNetConfig& body,
+                                                 Parameters& parameters) {
+  FRCNN_ASSIGN_OR_RETURN(const Blueprint plan, BlueprintOf(body));
+  FRCNN_REQUIRE(config.stride() == 1 || config.stride() == 2,
+                "res5.stride must be 1 or 2");
+  return std::make_unique<Res5>(body, plan, config.stride(), parameters);
 }
 
 }  // namespace frcnn

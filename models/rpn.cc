@@ -13,23 +13,36 @@ absl::StatusOr<Rpn> Rpn::Build(const RpnConfig& config,
                                Parameters& parameters) {
   FRCNN_ASSIGN_OR_RETURN(const int per_cell,
                          AnchorsPerCell(config.anchors(), levels.size()));
-  return Rpn(config, levels, per_cell, parameters);
+  const int64_t channels =
+      config.has_channels() ? config.channels() : levels[0].channels;
+  FRCNN_REQUIRE(channels >= 1 && channels <= 8192,
+                "rpn.channels must be from 1 to 8192");
+  return Rpn(config, levels, channels, per_cell, parameters);
 }
 
-Rpn::Rpn(RpnConfig config, const std::vector<Level>& levels, int64_t per_cell,
-         Parameters& parameters)
+Rpn::Rpn(RpnConfig config, const std::vector<Level>& levels, int64_t channels,
+         int64_t per_cell, Parameters& parameters)
     : config_(std::move(config)),
       levels_(levels),
-      hidden_(parameters,
-              {.name = "rpn.head.conv.0.0",
-               .shape = {levels[0].channels, 3, 3, levels[0].channels},
-               .deviation = 0.01}),
-      objectness_(parameters, {.name = "rpn.head.cls_logits",
-                               .shape = {per_cell, 1, 1, levels[0].channels},
-                               .deviation = 0.01}),
+      hidden_(parameters, {.name = "rpn.head.conv.0.0",
+                           .shape = {channels, 3, 3, levels[0].channels},
+                           .deviation = 0.01}),
+      objectness_(
+          parameters,
+          {.name = "rpn.head.cls_logits",
+           .shape = {(config_.objectness() == RpnConfig::SOFTMAX ? 2 : 1) *
+                         per_cell,
+                     1, 1, channels},
+           .deviation = 0.01}),
       deltas_(parameters, {.name = "rpn.head.bbox_pred",
-                           .shape = {4 * per_cell, 1, 1, levels[0].channels},
+                           .shape = {4 * per_cell, 1, 1, channels},
                            .deviation = 0.01}) {}
+
+absl::StatusOr<Variable> Rpn::Logits(const Variable& outputs,
+                                     Tape* tape) const {
+  if (config_.objectness() == RpnConfig::SOFTMAX) return LogOdds(outputs, tape);
+  return outputs;
+}
 
 absl::StatusOr<AnchorGrid> Rpn::Anchors(std::span<const Variable> features,
                                         const Minibatch& batch) const {
@@ -45,27 +58,30 @@ absl::StatusOr<AnchorGrid> Rpn::Anchors(std::span<const Variable> features,
 }
 
 absl::StatusOr<Proposals> Rpn::Propose(std::span<const Variable> features,
-                                       const AnchorGrid& anchors,
+
                                        const Minibatch& batch,
                                        bool training) const {
+  FRCNN_ASSIGN_OR_RETURN(const AnchorGrid anchors, Anchors(features, batch));
   std::vector<AnchorPredictions> predictions;
   for (const Variable& level : features) {
     FRCNN_ASSIGN_OR_RETURN(const Variable hidden,
                            hidden_.Forward(level, nullptr, {.relu = true}));
-    FRCNN_ASSIGN_OR_RETURN(const Variable objectness,
+    FRCNN_ASSIGN_OR_RETURN(Variable objectness,
                            objectness_.Forward(hidden, nullptr));
+    FRCNN_ASSIGN_OR_RETURN(objectness, Logits(objectness, nullptr));
     FRCNN_ASSIGN_OR_RETURN(const Variable deltas,
                            deltas_.Forward(hidden, nullptr));
     predictions.push_back({objectness.value, deltas.value});
   }
   return frcnn::Propose(anchors, predictions, batch.image_sizes,
-                        config_.proposals(), training);
+                        config_.proposals(), training, batch.image_scales);
 }
 
 absl::Status Rpn::AddLosses(std::span<const Variable> features,
-                            const AnchorGrid& anchors, const Minibatch& batch,
+                            const Minibatch& batch,
                             Objective& objective) const {
   Tape* tape = objective.tape();
+  FRCNN_ASSIGN_OR_RETURN(const AnchorGrid anchors, Anchors(features, batch));
   FRCNN_ASSIGN_OR_RETURN(
       const BoxTargets targets,
       SampleAnchors(anchors, batch.objects, batch.image_sizes,
@@ -78,6 +94,7 @@ absl::Status Rpn::AddLosses(std::span<const Variable> features,
                          hidden_.ForwardWindows(patches, tape, {.relu = true}));
   FRCNN_ASSIGN_OR_RETURN(Variable logits,
                          objectness_.ForwardWindows(hidden, tape));
+  FRCNN_ASSIGN_OR_RETURN(logits, Logits(logits, tape));
   FRCNN_ASSIGN_OR_RETURN(logits, GatherGroup(logits, kinds, 1, tape));
   FRCNN_ASSIGN_OR_RETURN(Variable deltas, deltas_.ForwardWindows(hidden, tape));
   FRCNN_ASSIGN_OR_RETURN(
@@ -90,7 +107,7 @@ absl::Status Rpn::AddLosses(std::span<const Variable> features,
                          SigmoidCrossEntropy(logits.value, labels, samples));
   FRCNN_RETURN_IF_ERROR(objective.Add("rpn_objectness", logits, loss));
   return objective.AddBoxLoss("rpn_box", deltas, targets,
-                              config_.smooth_l1_beta(), samples);
+                              config_.smooth_l1_sigma(), samples);
 }
 
 }  // namespace frcnn

@@ -24,12 +24,9 @@ class Rpn {
                                    const std::vector<Level>& levels,
                                    Parameters& parameters);
 
-  absl::StatusOr<AnchorGrid> Anchors(std::span<const Variable> features,
-                                     const Minibatch& batch) const;
-
   // Runs the head everywhere, and records nothing.
   absl::StatusOr<Proposals> Propose(std::span<const Variable> features,
-                                    const AnchorGrid& anchors,
+
                                     const Minibatch& batch,
                                     bool training) const;
 
@@ -37,12 +34,17 @@ class Rpn {
   // each image, so the head runs again on those alone, and no dense backward
   // pass is needed.
   absl::Status AddLosses(std::span<const Variable> features,
-                         const AnchorGrid& anchors, const Minibatch& batch,
-                         Objective& objective) const;
+                         const Minibatch& batch, Objective& objective) const;
 
  private:
-  Rpn(RpnConfig config, const std::vector<Level>& levels, int64_t per_cell,
-      Parameters& parameters);
+  Rpn(RpnConfig config, const std::vector<Level>& levels, int64_t channels,
+      int64_t per_cell, Parameters& parameters);
+
+  absl::StatusOr<AnchorGrid> Anchors(std::span<const Variable> features,
+                                     const Minibatch& batch) const;
+
+  // One logit for each anchor, from the objectness layer's outputs.
+  absl::StatusOr<Variable> Logits(const Variable& outputs, Tape* tape) const;
 
   RpnConfig config_;
   std::vector<Level> levels_;

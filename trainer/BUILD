@@ -128,6 +128,8 @@ frcnn_library(
         "//base:status",
         "//data:records",
         "//data:roidb_proto",
+        "//eval:detections",
+        "//eval:recall",
         "//eval:report",
         "//models:fit_to_data",
         "//models:model",
@@ -208,14 +210,17 @@ frcnn_library(
     srcs = ["train_job.cc"],
     hdrs = ["train_job.h"],
     deps = [
+        ":alternating",
         ":hub",
         ":progress",
+        ":proposals",
         ":recipe",
         ":run_folder",
         ":train_proto",
         ":training",
         "//base:parallel",
         "//base:status",
+        "//data:coco_results",
         "//data:dataset",
         "//models:builder",
         "//models:model_file",
@@ -238,7 +243,6 @@ frcnn_library(
         "//base:parallel",
         "//base:status",
         "//data:dataset",
-        "//eval:report",
         "//models:model",
         "//models:model_file",
         "//sampling:loader",
@@ -292,6 +296,54 @@ frcnn_test(
         "//models:config_text",
         "//sampling:loader",
         "//tensor:allocator",
+        "//tensor:testing",
+    ],
+)
+
+frcnn_library(
+    name = "alternating",
+    srcs = ["alternating.cc"],
+    hdrs = ["alternating.h"],
+    deps = [
+        ":proposals",
+        ":run_folder",
+        ":training",
+        "//base:file",
+        "//base:status",
+        "//data:proposals",
+        "//models:builder",
+        "//models:model_file",
+        "//models:trunk",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "proposals",
+    srcs = ["proposals.cc"],
+    hdrs = ["proposals.h"],
+    deps = [
+        "//base:status",
+        "//data:roidb_proto",
+        "//models:model_proto",
+        "//sampling:roidb_targets",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "methods_test",
+    size = "medium",
+    shard_count = 2,
+    deps = [
+        ":evaluate",
+        ":train_job",
+        "//base:file",
+        "//base:parallel",
+        "//base:testing",
+        "//data:coco_results",
+        "//models:config_text",
+        "//models:model_file",
         "//tensor:testing",
     ],
 )

@@ -9,6 +9,8 @@ ABSL_FLAG(
     std::string, data, "",
     "a VOC or COCO folder or annotation file (default: generated shapes)");
 ABSL_FLAG(std::string, split, "", "which of the set's splits to use");
+ABSL_FLAG(std::string, proposals, "",
+          "a COCO results file of proposals, for Fast R-CNN");
 ABSL_FLAG(std::optional<int>, voc_origin, std::nullopt,
           "0 or 1: what VOC boxes count from (default: detected)");
 ABSL_FLAG(std::string, class_case, "",

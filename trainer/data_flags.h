@@ -11,6 +11,7 @@
 
 ABSL_DECLARE_FLAG(std::string, data);
 ABSL_DECLARE_FLAG(std::string, split);
+ABSL_DECLARE_FLAG(std::string, proposals);
 
 namespace frcnn {
 

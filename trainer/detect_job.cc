@@ -86,13 +86,6 @@ std::string JsonEntry(const fs::path& file, const std::string& label,
   return entry.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-absl::StatusOr<Model> LoadWithMinScore(const DetectJob& job) {
-  ModelConfig overrides;
-  overrides.mutable_box_head()->mutable_detections()->set_min_score(
-      job.min_score);
-  return LoadModel(job.model, overrides);
-}
-
 }  // namespace
 
 absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
@@ -102,11 +95,18 @@ absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
                          FindPictures(job.inputs));
   if (!job.draw.empty())
     FRCNN_RETURN_IF_ERROR(NameDrawings(job.draw, pictures));
-  FRCNN_ASSIGN_OR_RETURN(const Model model, LoadWithMinScore(job));
+  FRCNN_ASSIGN_OR_RETURN(
+      const Model model, LoadModel(job.model, [&](ModelConfig& config) {
+        if (config.has_box_head())
+          config.mutable_box_head()->mutable_detections()->set_min_score(
+              job.min_score);
+      }));
   FRCNN_ASSIGN_OR_RETURN(const Preprocessor preprocessor,
                          Preprocessor::Create(model.config().preprocess()));
-  const std::vector<std::string> classes(model.config().classes().begin(),
-                                         model.config().classes().end());
+  std::vector<std::string> classes = {"object"};
+  if (model.config().has_box_head())
+    classes.assign(model.config().classes().begin(),
+                   model.config().classes().end());
 
   // Each is written by the thread that loads it, and read once it is delivered.
   std::vector<Pixels> originals(pictures.size());
@@ -128,7 +128,11 @@ absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
       ++unreadable;
       continue;
     }
-    FRCNN_ASSIGN_OR_RETURN(const auto found, model.Detect(*batch));
+    FRCNN_ASSIGN_OR_RETURN(Detections found, model.Detect(*batch));
+    // Proposals have not been through a threshold.
+    std::erase_if(found[0], [&](const roidb::Object& object) {
+      return object.score() < job.min_score;
+    });
     for (const roidb::Object& object : found[0]) {
       const std::string& label = classes[object.label() - 1];
       const roidb::Box& box = object.box();

@@ -1,8 +1,7 @@
 #include <string>
-#include <vector>
+#include <utility>
 
 #include "absl/flags/flag.h"
-#include "absl/strings/strip.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/coco_results.h"
@@ -18,24 +17,41 @@ ABSL_FLAG(std::string, results, "",
           "a COCO results file to score; needs no images");
 ABSL_FLAG(std::string, json, "", "writes all the scores here");
 ABSL_FLAG(std::string, save_results, "",
-          "writes the detections here, as COCO results");
+          "writes the detections or proposals here, as COCO results");
 
 namespace frcnn {
 namespace {
 
 constexpr std::string_view kUsage =
-    R"(Scores detections by COCO's and Pascal VOC's rules.
+    R"(Scores detections by COCO's and Pascal VOC's rules, or an RPN by its recall.
 
   eval --data=PATH [--split=NAME] --model=FILE
   eval --data=PATH [--split=NAME] --results=FILE)";
 
-absl::StatusOr<std::vector<std::vector<roidb::Object>>> RunModel(
-    const std::string& path, const roidb::Roidb& roidb,
-    ProgressLine& progress) {
+absl::StatusOr<std::pair<Detections, Evaluation>> ScoreModel(
+    const std::string& path, roidb::Roidb& roidb, ProgressLine& progress) {
+  const std::string proposals = absl::GetFlag(FLAGS_proposals);
   FRCNN_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
-  return DetectAll(model, roidb, [&](int64_t done) {
-    progress.Update("image", done, roidb.images_size());
-  });
+  FRCNN_REQUIRE(model.config().has_rpn() == proposals.empty(), path,
+                proposals.empty()
+                    ? " is a Fast R-CNN model, which needs --proposals=FILE"
+                    : " makes its own proposals; leave out --proposals");
+  if (!proposals.empty())
+    FRCNN_RETURN_IF_ERROR(AttachProposals(proposals, {&roidb}));
+  FRCNN_ASSIGN_OR_RETURN(Detections found,
+                         DetectAll(model, roidb, [&](int64_t done) {
+                           progress.Update("image", done, roidb.images_size());
+                         }));
+  FRCNN_ASSIGN_OR_RETURN(Evaluation evaluation, Evaluate(model, roidb, found));
+  return std::pair(std::move(found), std::move(evaluation));
+}
+
+absl::StatusOr<std::pair<Detections, Evaluation>> ScoreResults(
+    const std::string& path, const roidb::Roidb& roidb) {
+  FRCNN_ASSIGN_OR_RETURN(Detections found, ReadCocoResults(path, roidb));
+  FRCNN_ASSIGN_OR_RETURN(Evaluation evaluation,
+                         EvaluateDetections(roidb, found));
+  return std::pair(std::move(found), std::move(evaluation));
 }
 
 absl::Status Run(std::span<const std::string> /*arguments*/,
@@ -49,25 +65,25 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
   ScoringRequest request = {.data = absl::GetFlag(FLAGS_data),
                             .split = absl::GetFlag(FLAGS_split),
                             .need_images = !model.empty()};
-  FRCNN_RETURN_IF_ERROR(
-      RequireNotAnInput(json, {{model, results, request.data, save_results}}));
-  FRCNN_RETURN_IF_ERROR(
-      RequireNotAnInput(save_results, {{model, results, request.data}}));
+  FRCNN_RETURN_IF_ERROR(RequireNotAnInput(
+      json, {{model, results, request.data, absl::GetFlag(FLAGS_proposals)}}));
+  FRCNN_RETURN_IF_ERROR(RequireNotAnInput(
+      save_results,
+      {{model, results, request.data, absl::GetFlag(FLAGS_proposals)}}));
   FRCNN_ASSIGN_OR_RETURN(request.read, ReadOptionsFromFlags());
-  FRCNN_ASSIGN_OR_RETURN(const ScoringData data, LoadForScoring(request));
+  FRCNN_ASSIGN_OR_RETURN(ScoringData data, LoadForScoring(request));
   for (const std::string& note : data.notes) progress.Print(note);
 
-  FRCNN_ASSIGN_OR_RETURN(const auto detections,
-                         model.empty() ? ReadCocoResults(results, data.roidb)
-                                       : RunModel(model, data.roidb, progress));
-  FRCNN_ASSIGN_OR_RETURN(const Scores scores,
-                         ScoreWithDataCap(data.roidb, detections));
-  progress.Print(
-      absl::StrCat("\n", absl::StripSuffix(ScoresTable(scores), "\n")));
+  FRCNN_ASSIGN_OR_RETURN(const auto scored,
+                         model.empty()
+                             ? ScoreResults(results, data.roidb)
+                             : ScoreModel(model, data.roidb, progress));
+  const auto& [detections, scores] = scored;
+  progress.Print("\n" + scores.table);
   if (data.images_left_out > 0)
     progress.Print(absl::StrCat("The scores leave out ", data.images_left_out,
                                 " unreadable images."));
-  if (!json.empty()) FRCNN_RETURN_IF_ERROR(WriteFile(json, ScoresJson(scores)));
+  if (!json.empty()) FRCNN_RETURN_IF_ERROR(WriteFile(json, scores.json));
   return save_results.empty()
              ? absl::OkStatus()
              : WriteCocoResults(save_results, data.roidb, detections);

@@ -16,7 +16,9 @@ std::string FormatSeconds(double seconds) {
 void ProgressLine::Update(std::string_view unit, int64_t done, int64_t total,
                           std::string_view detail) {
   const Clock::time_point now = Clock::now();
-  if (unit != unit_) {
+  const bool restarted = unit != unit_ || done < last_done_;
+  last_done_ = done;
+  if (restarted) {
     unit_ = unit;
     first_done_ = done;
     start_ = shown_ = now;

@@ -21,7 +21,7 @@ class ProgressLine {
   ~ProgressLine() { Erase(); }
 
   // "`unit` done/total  `detail`  ETA". The estimate starts again with a new
-  // unit.
+  // unit, or when `done` falls.
   void Update(std::string_view unit, int64_t done, int64_t total,
               std::string_view detail = "");
 
@@ -38,6 +38,7 @@ class ProgressLine {
   bool drawn_ = false;
   std::string unit_;
   int64_t first_done_ = 0;
+  int64_t last_done_ = 0;
   Clock::time_point start_;
   Clock::time_point shown_;
 };

@@ -16,32 +16,32 @@ namespace {
 
 // How a family of presets trains.
 struct Schedule {
-  std::string_view settings;
-  // The length of a run, unless its images would then add up to more than
-  // `most_pixels` or fewer than `least_images`. It is never under
-  // `least_epochs`.
+  // The second is merged over the first.
+  std::string_view settings[2];
+  // The length of a run, unless its images would then be fewer than
+  // `least_images` or add up to more than `most_pixels`. It is never under
+  // kLeastEpochs.
   double epochs;
-  double least_epochs;
-  double least_images;
-  double most_pixels;
-  bool vary_scale;
+  double least_images = 1000;
+  double most_pixels = INFINITY;
+  bool vary_scale = false;
 };
 
-// torchvision's reference recipe: decays after 16 and 22 of 26 epochs.
-constexpr Schedule kReference = {
-    .settings = R"pb(batch: 2
-                     solver {
-                       sgd {}
-                       step_decay { at: [ 0.615, 0.846 ] }
-                     })pb",
-    .epochs = 26,
-    .least_epochs = 26,
-    .least_images = 1000,
-    .most_pixels = INFINITY,
-    .vary_scale = false};
+constexpr double kLeastEpochs = 3;
+// Large images may not cut a run below this many.
+constexpr double kLeastWithinBudget = 1600;
 
-constexpr std::string_view kQuickSettings = R"pb(
-  batch: 4
+// torchvision's reference recipe, which decays after 16 and 22 of its 26
+// epochs.
+constexpr std::string_view kReference = R"pb(
+  batch: 2
+  solver {
+    sgd {}
+    step_decay { at: [ 0.615, 0.846 ] }
+  }
+)pb";
+
+constexpr std::string_view kQuick = R"pb(
   solver {
     adamw {}
     cosine_decay {}
@@ -49,23 +49,44 @@ constexpr std::string_view kQuickSettings = R"pb(
     max_gradient_norm: 10
   }
 )pb";
-constexpr Schedule kLite = {.settings = kQuickSettings,
-                            .epochs = 30,
-                            .least_epochs = 3,
-                            .least_images = 3200,
-                            .most_pixels = 1e9,
-                            .vary_scale = true};
-constexpr Schedule kTiny = {.settings = kQuickSettings,
-                            .epochs = 8,
-                            .least_epochs = 3,
-                            .least_images = 8000,
-                            .most_pixels = 2e8,
-                            .vary_scale = true};
 
-const Schedule& ScheduleOf(std::string_view preset) {
-  return preset.ends_with("_lite")   ? kLite
-         : preset.ends_with("_tiny") ? kTiny
-                                     : kReference;
+// py-faster-rcnn's. The epochs below are its iterations on VOC 2007's 5,011
+// images.
+constexpr std::string_view kOriginal = R"pb(
+  batch: 2
+  solver {
+    sgd { weight_decay: 0.0005 }
+    learning_rate: 0.001
+    bias_rate_factor: 2
+    warmup_fraction: 0
+    step_decay { at: 0.75 }
+  }
+)pb";
+
+Schedule ScheduleOf(std::string_view preset) {
+  if (preset.ends_with("_lite")) {
+    return {.settings = {kQuick},
+            .epochs = 30,
+            .least_images = 3200,
+            .most_pixels = 8e8,
+            .vary_scale = true};
+  }
+  if (preset.ends_with("_tiny")) {
+    return {.settings = {kQuick},
+            .epochs = 6,
+            .least_images = 6000,
+            .most_pixels = 2e8,
+            .vary_scale = true};
+  }
+  if (preset.ends_with("_fpn")) return {.settings = {kReference}, .epochs = 26};
+  if (preset.ends_with("_alternating"))
+    return {.settings = {kOriginal, "alternating {}"}, .epochs = 96};
+  if (preset.starts_with("rpn_"))
+    return {.settings = {kOriginal, "batch: 1"}, .epochs = 16};
+  if (preset.starts_with("fast_"))
+    return {.settings = {kOriginal}, .epochs = 16};
+  return {.settings = {kOriginal, "solver { step_decay { at: 0.714 } }"},
+          .epochs = 28};
 }
 
 double MeanPixels(const roidb::Roidb& roidb, const PreprocessOptions& sizes) {
@@ -82,30 +103,50 @@ double MeanPixels(const roidb::Roidb& roidb, const PreprocessOptions& sizes) {
 }
 
 std::string DefaultInit(const ModelConfig& model) {
-  if (model.resnet().width() != 64) return std::string(kNoInit);
+  if (model.has_vgg16() && model.vgg16().width() == 64)
+    return "timm/vgg16.tv_in1k";
+  if (!model.has_resnet() || model.resnet().width() != 64)
+    return std::string(kNoInit);
   return absl::StrCat("timm/resnet", model.resnet().depth(), ".a1_in1k");
 }
 
-double DefaultRate(const TrainConfig& config) {
+// Random layers are of no use frozen.
+void Unfreeze(ModelConfig& model) {
+  const auto unfreeze = [](auto* body) {
+    if (!body->has_frozen_stages()) body->set_frozen_stages(0);
+  };
+  if (model.has_resnet()) unfreeze(model.mutable_resnet());
+  if (model.has_vgg16()) unfreeze(model.mutable_vgg16());
+  if (model.has_vgg_cnn_m()) unfreeze(model.mutable_vgg_cnn_m());
+}
+
+double DefaultRate(const TrainConfig& config, bool fine_tuning) {
   if (!config.solver().has_adamw()) return 0.02 * config.batch() / 16;
-  return (config.init() == kNoInit ? 1e-3 : 5e-4) *
+  return (config.init() == kNoInit ? 1e-3
+          : fine_tuning            ? 1e-4
+                                   : 5e-4) *
          std::sqrt(config.batch() / 4.0);
 }
 
 void FitSchedule(const Schedule& schedule, const TrainingData& data,
-                 TrainConfig& config) {
+                 bool fine_tuning, TrainConfig& config) {
   const double pixels = MeanPixels(data.train, config.model().preprocess());
   const int images = data.train.images_size();
+  // A run on large images sees few of them, and needs the updates.
+  if (!config.has_batch()) config.set_batch(pixels > 4e5 ? 2 : 4);
+  if (!config.solver().has_learning_rate())
+    config.mutable_solver()->set_learning_rate(
+        DefaultRate(config, fine_tuning));
   if (!config.has_steps()) {
     const double wanted =
         std::max(schedule.epochs * images, schedule.least_images);
-    const double seen =
-        std::max(std::min(wanted, schedule.most_pixels / pixels),
-                 schedule.least_epochs * images);
+    const double seen = std::max(
+        std::min(wanted,
+                 std::max(schedule.most_pixels / pixels, kLeastWithinBudget)),
+        kLeastEpochs * images);
     config.set_steps(10 * std::ceil(seen / config.batch() / 10));
   }
-  if (!config.solver().has_learning_rate())
-    config.mutable_solver()->set_learning_rate(DefaultRate(config));
+
   if (!config.has_images_per_pass()) {
     // More at once is no faster on a CPU.
     constexpr double kPixelsPerPass = 4e6;
@@ -129,9 +170,11 @@ absl::StatusOr<TrainConfig> ResolveConfig(const Recipe& recipe,
                                           const TrainingData& data) {
   FRCNN_REQUIRE(data.train.images_size() > 0,
                 "there are no images to train on");
-  const Schedule& schedule = ScheduleOf(recipe.preset);
+  const Schedule schedule = ScheduleOf(recipe.preset);
   TrainConfig config;
-  FRCNN_RETURN_IF_ERROR(ParseText(schedule.settings, config));
+  config.mutable_end_to_end();
+  for (const std::string_view text : schedule.settings)
+    FRCNN_RETURN_IF_ERROR(OverrideWithText(text, config));
   ModelConfig& model = *config.mutable_model();
   FRCNN_ASSIGN_OR_RETURN(model, ModelPreset(recipe.preset));
   if (recipe.model) model = *recipe.model;
@@ -142,18 +185,15 @@ absl::StatusOr<TrainConfig> ResolveConfig(const Recipe& recipe,
     model.mutable_preprocess()->clear_max_long_side();
   }
   Override(recipe.overrides, config);
-  FRCNN_REQUIRE(config.batch() > 0, "batch must be positive");
+  FRCNN_REQUIRE(!config.has_batch() || config.batch() > 0,
+                "batch must be positive");
   FRCNN_REQUIRE(model.preprocess().short_side() > 0,
                 "the size must be positive");
 
   FitToData(data.train, schedule.vary_scale, model);
   if (!config.has_init()) config.set_init(DefaultInit(model));
-  // Random layers are of no use frozen.
-  if (config.init() == kNoInit && model.has_resnet() &&
-      !model.resnet().has_frozen_stages()) {
-    model.mutable_resnet()->set_frozen_stages(0);
-  }
-  FitSchedule(schedule, data, config);
+  if (config.init() == kNoInit) Unfreeze(model);
+  FitSchedule(schedule, data, recipe.model.has_value(), config);
   config.mutable_data()->set_train(Fingerprint(data.train));
   config.mutable_data()->set_val(Fingerprint(data.val));
   FillDefaults(config);

@@ -26,7 +26,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kConfig = "config.txtpb";
-constexpr std::string_view kMetrics = "metrics.jsonl";
+
 constexpr std::string_view kCheckpointPrefix = "checkpoint-";
 constexpr std::string_view kTensorsSuffix = ".safetensors";
 
@@ -53,12 +53,12 @@ int64_t CheckpointStep(std::string_view name) {
 bool IsCheckpoint(std::string_view name) { return CheckpointStep(name) >= 0; }
 
 bool HoldsWeights(std::string_view name) {
-  return IsCheckpoint(name) || name == RunFolder::kBestModel ||
-         name == RunFolder::kFinalModel;
+  return IsCheckpoint(name) || name.starts_with(RunFolder::kStagePrefix) ||
+         name == RunFolder::kBestModel || name == RunFolder::kFinalModel;
 }
 
 bool IsRunFile(std::string_view name) {
-  return HoldsWeights(name) || name == kConfig || name == kMetrics ||
+  return HoldsWeights(name) || name == kConfig || name == RunFolder::kMetrics ||
          name == RunFolder::kScores;
 }
 
@@ -128,7 +128,10 @@ absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Open(
     return absl::UnavailableError(
         absl::StrCat("another process is training in ", path.string()));
   }
-  FRCNN_ASSIGN_OR_RETURN(folder->state_, Inspect(path, config));
+  FRCNN_ASSIGN_OR_RETURN(const State state, Inspect(path, config));
+  if (state == State::kFinished)
+    return absl::AlreadyExistsError(
+        absl::StrCat("the run in ", path.string(), " is finished"));
   for (const std::string& name : FileNames(path)) {
     // What a killed writer left: NAME.EXTENSION.PID.partial.
     std::error_code error;
@@ -136,7 +139,7 @@ absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Open(
         IsRunFile(fs::path(name).stem().stem().string()))
       fs::remove(path / name, error);
   }
-  if (folder->state_ == State::kNew)
+  if (state == State::kNew)
     FRCNN_RETURN_IF_ERROR(WriteFile(path / kConfig, ToText(config)));
   return folder;
 }

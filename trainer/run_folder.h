@@ -26,7 +26,8 @@ class RunFolder {
                                        const TrainConfig& config);
 
   // Makes the folder, locks it against other processes for this object's life,
-  // inspects it, and writes config.txtpb if it is new.
+  // inspects it, and writes config.txtpb if it is new. A finished run is an
+  // error.
   static absl::StatusOr<std::unique_ptr<RunFolder>> Open(
       const std::filesystem::path& path, const TrainConfig& config);
 
@@ -38,8 +39,9 @@ class RunFolder {
   // Written last: it marks the run as finished.
   static constexpr std::string_view kFinalModel = "model_final.safetensors";
   static constexpr std::string_view kScores = "eval.json";
-
-  State state() const { return state_; }
+  static constexpr std::string_view kMetrics = "metrics.jsonl";
+  // Of the folders of a run in several stages.
+  static constexpr std::string_view kStagePrefix = "stage-";
 
   std::filesystem::path CheckpointPath(int64_t step) const;
   // Newest first.
@@ -57,7 +59,7 @@ class RunFolder {
 
   std::filesystem::path path_;
   int lock_;
-  State state_ = State::kNew;
+
   std::ofstream metrics_;
 };
 

@@ -42,6 +42,8 @@ absl::Status CheckSolverConfig(const SolverConfig& config) {
   FRCNN_REQUIRE(
       config.max_warmup_steps() >= 0 && config.max_gradient_norm() >= 0,
       "max_warmup_steps and max_gradient_norm must not be negative");
+  FRCNN_REQUIRE(config.bias_rate_factor() >= 0,
+                "bias_rate_factor must not be negative");
   return absl::OkStatus();
 }
 
@@ -83,8 +85,10 @@ absl::StatusOr<Tensor> Solver::Update(int64_t step, double rate,
   }
   std::vector<Tensor> values;
   for (const LossTerm& term : losses) values.push_back(term.value);
-  UpdateStep now = {.rate = Tensor::Full<float>({}, rate),
-                    .number = Tensor::Full<float>({}, step + 1),
+  const Tensor weight_rate = Tensor::Full<float>({}, rate);
+  const Tensor bias_rate =
+      Tensor::Full<float>({}, rate * config_.bias_rate_factor());
+  UpdateStep now = {.number = Tensor::Full<float>({}, step + 1),
                     .max_gradient_norm = config_.max_gradient_norm()};
   FRCNN_ASSIGN_OR_RETURN(now.gradient_norm, GradientNorm(gradients, values));
 
@@ -92,6 +96,8 @@ absl::StatusOr<Tensor> Solver::Update(int64_t step, double rate,
   const AdamWConfig& adamw = config_.adamw();
   for (size_t i = 0; i < trained_.size(); ++i) {
     const auto& [parameter, means] = trained_[i];
+    now.rate =
+        parameter->spec.name.ends_with(".bias") ? bias_rate : weight_rate;
     FRCNN_RETURN_IF_ERROR(
         config_.has_adamw()
             ? AdamWUpdate({adamw.beta1(), adamw.beta2(), adamw.epsilon(),

@@ -14,6 +14,8 @@
 ABSL_FLAG(std::string, val, "",
           "validation data (default: the set's own split, or a fifth)");
 ABSL_FLAG(std::string, val_split, "", "which split to validate on");
+ABSL_FLAG(std::string, val_proposals, "",
+          "validation's proposals, if in another file");
 ABSL_FLAG(std::string, out, "", "the run's folder (default: runs/NAME)");
 ABSL_FLAG(std::string, preset, "",
           "faster_rcnn_lite (default), faster_rcnn_r50_fpn, ...");
@@ -83,6 +85,8 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
                            .split = absl::GetFlag(FLAGS_split),
                            .val_split = absl::GetFlag(FLAGS_val_split)},
                   .preset = absl::GetFlag(FLAGS_preset),
+                  .proposals = absl::GetFlag(FLAGS_proposals),
+                  .val_proposals = absl::GetFlag(FLAGS_val_proposals),
                   .out = absl::GetFlag(FLAGS_out),
                   .checkpoint_every = absl::GetFlag(FLAGS_checkpoint_every),
                   .hub = HubOptions::FromEnvironment(),

@@ -2,14 +2,17 @@
 
 #include <chrono>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/strip.h"
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/data/coco_results.h"
 #include "frcnn/models/builder.h"
 #include "frcnn/models/model_file.h"
+#include "frcnn/trainer/alternating.h"
+#include "frcnn/trainer/proposals.h"
 #include "frcnn/trainer/recipe.h"
 #include "frcnn/trainer/run_folder.h"
 #include "frcnn/trainer/training.h"
@@ -28,6 +31,8 @@ bool IsBuiltIn(const DatasetRequest& request) {
 
 absl::StatusOr<Recipe> ChooseRecipe(const TrainJob& job) {
   Recipe recipe = {.preset = job.preset, .overrides = job.overrides};
+  if (!job.proposals.empty())
+    recipe.overrides.mutable_model()->mutable_no_rpn();
   if (!recipe.preset.empty()) return recipe;
   const std::string& init = job.overrides.init();
   recipe.preset = IsBuiltIn(job.data) && (init.empty() || init == kNoInit)
@@ -83,41 +88,76 @@ absl::Status LoadInitialWeights(const TrainJob& job, const TrainConfig& config,
                      absl::StrCat(config.init(), " does not fit this model"));
 }
 
+// Gives `data` the proposals that `job` names.
+absl::Status LoadProposals(const TrainJob& job, TrainingData& data) {
+  FRCNN_REQUIRE(!job.proposals.empty() || job.val_proposals.empty(),
+                "--val_proposals needs --proposals");
+  if (job.proposals.empty()) return absl::OkStatus();
+  if (!job.val_proposals.empty())
+    FRCNN_RETURN_IF_ERROR(AttachProposals(job.val_proposals, {&data.val}));
+  if (!job.val_proposals.empty() || !job.overrides.validation().enabled())
+    return AttachProposals(job.proposals, {&data.train});
+  const absl::Status status =
+      AttachProposals(job.proposals, {&data.train, &data.val});
+  FRCNN_REQUIRE(!absl::IsInvalidArgument(status), status.message(),
+                " (--val_proposals gives validation its own file)");
+  return status;
+}
+
+absl::StatusOr<TrainConfig> Configure(const TrainJob& job, const Recipe& recipe,
+                                      TrainingData& data) {
+  FRCNN_RETURN_IF_ERROR(LoadProposals(job, data));
+  FRCNN_ASSIGN_OR_RETURN(TrainConfig config, ResolveConfig(recipe, data));
+  if (config.model().has_rpn()) return config;
+  FRCNN_REQUIRE(!job.proposals.empty(),
+                "a model with no RPN needs --proposals=FILE, which `eval "
+                "--save_results` writes for an RPN");
+  FRCNN_ASSIGN_OR_RETURN(const int removed,
+                         FitToProposals(data.train, *config.mutable_model()));
+  if (removed > 0)
+    data.notes.push_back(absl::StrCat("Left out ", removed,
+                                      " images that have nothing to sample"));
+  return config;
+}
+
 // Shows a running mean of the loss, and each validation.
 class StepPrinter {
  public:
-  StepPrinter(const TrainConfig& config, ProgressLine& progress)
-      : config_(config), progress_(progress) {}
+  explicit StepPrinter(ProgressLine& progress) : progress_(progress) {}
 
-  void Show(const StepReport& report) {
+  void ShowStep(const StepReport& report) {
     const double weight = 1.0 / std::min(++count_, int64_t{50});
     loss_ = std::lerp(loss_, report.loss, weight);
     seconds_ = std::lerp(seconds_, report.seconds, weight);
     step_ = report.step;
-    if (report.scores) {
-      progress_.Print(absl::StrFormat(
-          "step %d/%d  loss %.3f  validation AP %.3f  AP50 %.3f", step_,
-          config_.steps(), loss_, report.scores->bbox.ap,
-          report.scores->bbox.ap50));
-    } else {
-      progress_.Update(
-          "step", step_, config_.steps(),
+    steps_ = report.steps;
+    if (step_ == steps_) count_ = 0;
+    if (!report.scores) {
+      return progress_.Update(
+          "step", step_, steps_,
           absl::StrFormat("loss %.3f  lr %.2g  %.1f images/s", loss_,
-                          report.learning_rate, config_.batch() / seconds_));
+                          report.learning_rate, report.images / seconds_));
     }
+    std::string line = absl::StrFormat("step %d/%d  loss %.3f  validation",
+                                       step_, steps_, loss_);
+    for (const auto& [name, value] : report.scores->headline)
+      absl::StrAppendFormat(&line, "  %s %.3f", name, value);
+    progress_.Print(line);
   }
 
-  void ShowValidation(int64_t done, int64_t total) {
-    if (count_ > 0)
-      progress_.Update("step", step_, config_.steps(),
-                       absl::StrCat("validating ", done, "/", total));
+  void ShowImages(std::string_view work, int64_t done, int64_t total) {
+    if (count_ == 0) return progress_.Update(work, done, total);
+    // Between steps, the run's own ETA stays on show.
+    progress_.Update("step", step_, steps_,
+                     absl::StrCat(work, " ", done, "/", total));
   }
 
  private:
-  const TrainConfig& config_;
   ProgressLine& progress_;
+  // Steps seen in this stage.
   int64_t count_ = 0;
   int64_t step_ = 0;
+  int64_t steps_ = 0;
   double loss_ = 0;
   double seconds_ = 0;
 };
@@ -125,11 +165,17 @@ class StepPrinter {
 }  // namespace
 
 absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
+  FRCNN_REQUIRE(job.checkpoint_every >= 0,
+                "--checkpoint_every must not be negative");
   const auto start = std::chrono::steady_clock::now();
   FRCNN_ASSIGN_OR_RETURN(const Recipe recipe, ChooseRecipe(job));
-  FRCNN_ASSIGN_OR_RETURN(const TrainingData data, LoadForTraining(job.data));
-  FRCNN_ASSIGN_OR_RETURN(const TrainConfig config, ResolveConfig(recipe, data));
-  FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config.model()));
+  FRCNN_ASSIGN_OR_RETURN(TrainingData data, LoadForTraining(job.data));
+  FRCNN_ASSIGN_OR_RETURN(const TrainConfig config,
+                         Configure(job, recipe, data));
+  const bool alternating = config.has_alternating();
+  FRCNN_ASSIGN_OR_RETURN(
+      Model model,
+      BuildModel(alternating ? AlternatingStart(config) : config.model()));
   for (const std::string& note : data.notes) progress.Print(note);
 
   FRCNN_ASSIGN_OR_RETURN(const fs::path out,
@@ -143,7 +189,7 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
         absl::StrCat("This run is finished. Its model is ", final_model));
     return absl::OkStatus();
   }
-  if (*state == RunFolder::State::kNew)
+  if (*state == RunFolder::State::kNew || alternating)
     FRCNN_RETURN_IF_ERROR(LoadInitialWeights(job, config, progress, model));
 
   progress.Print(absl::StrFormat(
@@ -153,20 +199,18 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
       config.init() == kNoInit ? "scratch" : config.init(), config.steps(),
       config.batch(), config.model().preprocess().short_side(), ThreadCount(),
       out.string()));
-  StepPrinter printer(config, progress);
+  StepPrinter printer(progress);
   const RunOptions options = {
       .out = out,
       .checkpoint_every = job.checkpoint_every,
       .stop = job.watch_for_stop ? job.watch_for_stop() : nullptr,
       .on_note = [&](std::string_view note) { progress.Print(note); },
-      .on_step = [&](const StepReport& report) { printer.Show(report); },
-      .on_validation =
-          [&](int64_t done) {
-            printer.ShowValidation(done, data.val.images_size());
-          }};
-  FRCNN_ASSIGN_OR_RETURN(const std::optional<Scores> scores,
-                         Train(config, data, options, model));
-  if (scores) progress.Print(absl::StrCat("\n", ScoresTable(*scores)));
+      .on_step = [&](const StepReport& report) { printer.ShowStep(report); },
+      .on_images = std::bind_front(&StepPrinter::ShowImages, &printer)};
+  FRCNN_ASSIGN_OR_RETURN(
+      const std::optional<Evaluation> scores,
+      (alternating ? TrainAlternating : Train)(config, data, options, model));
+  if (scores) progress.Print(absl::StrCat("\n", scores->table, "\n"));
   if (scores && data.val_images_left_out > 0) {
     progress.Print(absl::StrCat("The scores leave out ",
                                 data.val_images_left_out,

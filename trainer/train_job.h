@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 
 #include "absl/status/status.h"
@@ -20,6 +21,10 @@ struct TrainJob {
   // Empty: the one that suits the data, with the architecture of any model file
   // that `overrides.init` names.
   std::string preset;
+  // COCO results files, which make any preset a Fast R-CNN. Validation uses the
+  // first too, unless there is a second.
+  std::filesystem::path proposals;
+  std::filesystem::path val_proposals;
   TrainConfig overrides;
   // Empty: runs/NAME after the data, or runs/NAME-2 and so on if that holds
   // another run.

@@ -40,8 +40,8 @@ std::string MetricsLine(const StepReport& report) {
   add("gradient_norm", report.gradient_norm);
   add("seconds", report.seconds);
   if (report.scores) {
-    add("val_AP", report.scores->bbox.ap);
-    add("val_AP50", report.scores->bbox.ap50);
+    for (const auto& [name, value] : report.scores->headline)
+      add("val_" + name, value);
   }
   return line + "}";
 }
@@ -64,16 +64,13 @@ absl::Status Diverged(const StepReport& report,
       report.learning_rate, absl::StrJoin(images, ", ")));
 }
 
-// Most settings are checked by the op that takes them, so run every op once, on
-// a corner of one image.
-absl::Status TrySettings(const Loader& loader, Model& model) {
-  FRCNN_ASSIGN_OR_RETURN(Minibatch batch, loader.Load(0, 0, 1));
-  constexpr int kSide = 64;
-  batch.images = Tensor::Zeros({1, kSide, kSide, 3});
-  batch.image_sizes = Tensor::Full<int32_t>({1, 2}, kSide);
-  Objective objective;
-  FRCNN_RETURN_IF_ERROR(model.AddLosses(batch, objective));
-  return model.Predict(batch).status();
+absl::StatusOr<Loader> MakeLoader(const TrainConfig& config,
+                                  const TrainingData& data,
+                                  const Model& model) {
+  return Loader::ForTraining(data.train, model.config().preprocess(),
+                             {.batch_size = config.batch(),
+                              .seed = config.seed(),
+                              .proposals = !model.config().has_rpn()});
 }
 
 class Run {
@@ -87,7 +84,7 @@ class Run {
         folder_(folder),
         solver_(config.solver(), model.parameters()) {}
 
-  absl::StatusOr<std::optional<Scores>> Finish(const Loader& loader) {
+  absl::StatusOr<std::optional<Evaluation>> Finish(const Loader& loader) {
     FRCNN_RETURN_IF_ERROR(Resume());
     FRCNN_RETURN_IF_ERROR(folder_.StartMetrics(progress_.step));
     const int64_t passes = CeilDiv(config_.batch(), config_.images_per_pass());
@@ -102,7 +99,7 @@ class Run {
     Prefetcher parts(load_part, progress_.step * passes,
                      config_.steps() * passes, prefetch);
 
-    std::optional<Scores> scores;
+    std::optional<Evaluation> scores;
     while (progress_.step < config_.steps()) {
       FRCNN_ASSIGN_OR_RETURN(StepReport report, Step(parts, passes));
       const bool last = progress_.step == config_.steps();
@@ -127,7 +124,7 @@ class Run {
         FRCNN_ASSIGN_OR_RETURN(scores, Validate());
       }
       FRCNN_RETURN_IF_ERROR(
-          WriteFile(options_.out / RunFolder::kScores, ScoresJson(*scores)));
+          WriteFile(options_.out / RunFolder::kScores, scores->json));
     }
     FRCNN_RETURN_IF_ERROR(WriteSafetensors(
         options_.out / RunFolder::kFinalModel, ToFile(model_)));
@@ -161,6 +158,8 @@ class Run {
     }
     StepReport report = {
         .step = progress_.step + 1,
+        .steps = config_.steps(),
+        .images = config_.batch(),
         .learning_rate =
             LearningRate(config_.solver(), progress_.step, config_.steps())};
     FRCNN_ASSIGN_OR_RETURN(const std::vector<LossTerm> terms,
@@ -182,14 +181,17 @@ class Run {
     return report;
   }
 
-  absl::StatusOr<Scores> Validate() {
-    FRCNN_ASSIGN_OR_RETURN(
-        const auto detections,
-        DetectAll(model_, data_.val, options_.on_validation));
-    FRCNN_ASSIGN_OR_RETURN(Scores scores,
-                           ScoreWithDataCap(data_.val, detections));
-    if (scores.bbox.ap >= progress_.best_score) {
-      progress_.best_score = scores.bbox.ap;
+  absl::StatusOr<Evaluation> Validate() {
+    const auto on_image = [&](int64_t done) {
+      options_.on_images("validating", done, data_.val.images_size());
+    };
+    FRCNN_ASSIGN_OR_RETURN(const Detections found,
+                           DetectAll(model_, data_.val, on_image));
+    FRCNN_ASSIGN_OR_RETURN(Evaluation scores,
+                           Evaluate(model_, data_.val, found));
+    if (const double score = scores.headline[0].second;
+        score >= progress_.best_score) {
+      progress_.best_score = score;
       FRCNN_RETURN_IF_ERROR(WriteSafetensors(
           options_.out / RunFolder::kBestModel, ToFile(model_)));
     }
@@ -225,10 +227,8 @@ class Run {
 
 }  // namespace
 
-absl::StatusOr<std::optional<Scores>> Train(const TrainConfig& config,
-                                            const TrainingData& data,
-                                            const RunOptions& options,
-                                            Model& model) try {
+absl::Status TrySettings(const TrainConfig& config, const TrainingData& data,
+                         Model& model) {
   FRCNN_REQUIRE(config.steps() > 0 && config.steps() <= 1'000'000'000,
                 "steps must be from 1 to 1000000000");
   FRCNN_REQUIRE(config.batch() > 0 && config.batch() <= 65536,
@@ -237,22 +237,32 @@ absl::StatusOr<std::optional<Scores>> Train(const TrainConfig& config,
                 "images_per_pass must be positive");
   FRCNN_REQUIRE(config.validation().every() > 0,
                 "validation.every must be positive");
-  FRCNN_REQUIRE(options.checkpoint_every >= 0,
-                "checkpoint_every must not be negative");
   FRCNN_RETURN_IF_ERROR(CheckSolverConfig(config.solver()));
-  FRCNN_ASSIGN_OR_RETURN(
-      const Loader loader,
-      Loader::ForTraining(
-          data.train, model.config().preprocess(),
-          {.batch_size = config.batch(), .seed = config.seed()}));
+  FRCNN_ASSIGN_OR_RETURN(const Loader loader, MakeLoader(config, data, model));
+  FRCNN_ASSIGN_OR_RETURN(Minibatch batch, loader.Load(0, 0, 1));
   model.parameters().Initialize(config.seed());
-  FRCNN_RETURN_IF_ERROR(TrySettings(loader, model));
+  // A blank corner is enough, and quick.
+  constexpr int kSide = 64;
+  batch.images = Tensor::Zeros({1, kSide, kSide, 3});
+  batch.image_sizes = Tensor::Full<int32_t>({1, 2}, kSide);
+  if (batch.proposals.boxes.defined())
+    batch.proposals = {.boxes =
+                           Tensor::Of<float>({1, 1, 4}, {0, 0, kSide, kSide})};
+  Objective objective;
+  FRCNN_RETURN_IF_ERROR(model.AddLosses(batch, objective));
+  return model.Predict(batch).status();
+}
+
+absl::StatusOr<std::optional<Evaluation>> Train(const TrainConfig& config,
+                                                const TrainingData& data,
+                                                const RunOptions& options,
+                                                Model& model) try {
+  FRCNN_REQUIRE(!config.has_alternating(),
+                "TrainAlternating runs these settings");
+  FRCNN_RETURN_IF_ERROR(TrySettings(config, data, model));
+  FRCNN_ASSIGN_OR_RETURN(const Loader loader, MakeLoader(config, data, model));
   FRCNN_ASSIGN_OR_RETURN(const std::unique_ptr<RunFolder> folder,
                          RunFolder::Open(options.out, config));
-  if (folder->state() == RunFolder::State::kFinished) {
-    return absl::AlreadyExistsError(
-        absl::StrCat("the run in ", options.out.string(), " is finished"));
-  }
   return Run(config, data, options, model, *folder).Finish(loader);
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError(absl::StrCat(

@@ -21,15 +21,17 @@
 
 #include "absl/status/statusor.h"
 #include "frcnn/data/dataset.h"
-#include "frcnn/eval/report.h"
 #include "frcnn/models/model.h"
+#include "frcnn/trainer/evaluate.h"
 #include "frcnn/trainer/train.pb.h"
 
 namespace frcnn {
 
 struct StepReport {
-  // From 1.
+  // From 1 to `steps`.
   int64_t step = 0;
+  int64_t steps = 0;
+  int images = 0;
   double loss = 0;
   std::vector<std::pair<std::string, double>> terms;
   double learning_rate = 0;
@@ -37,7 +39,7 @@ struct StepReport {
   // With any wait for data, but without validating or saving.
   double seconds = 0;
   // If the model was validated after this step.
-  std::optional<Scores> scores;
+  std::optional<Evaluation> scores;
 };
 
 // How a run is carried out. None of it changes the result.
@@ -50,21 +52,27 @@ struct RunOptions {
   const std::atomic<bool>* stop = nullptr;
   std::function<void(std::string_view)> on_note = [](std::string_view) {};
   std::function<void(const StepReport&)> on_step = [](const StepReport&) {};
-  std::function<void(int64_t images_done)> on_validation = nullptr;
+  // While the model runs over a set of images, as in "validating".
+  std::function<void(std::string_view work, int64_t done, int64_t total)>
+      on_images = [](std::string_view, int64_t, int64_t) {};
 };
 
+// Draws from the seed the parameters that have no value yet, and runs every op
+// once, since each checks its own settings.
+absl::Status TrySettings(const TrainConfig& config, const TrainingData& data,
+                         Model& model);
+
 // Trains `model` as `config`, from ResolveConfig, says, and returns its final
-// scores, unless validation is off. Parameters that have no value yet are drawn
-// from the seed. If `options.out` holds this run, it goes on from the newest
-// readable checkpoint; on the same machine and number of threads, to the same
-// bits.
+// scores, unless validation is off. If `options.out` holds this run, it goes on
+// from the newest readable checkpoint; on the same machine and number of
+// threads, to the same bits.
 //
-// Settings are tried before anything is written. If a loss or gradient is not
-// finite, the run stops before that update.
-absl::StatusOr<std::optional<Scores>> Train(const TrainConfig& config,
-                                            const TrainingData& data,
-                                            const RunOptions& options,
-                                            Model& model);
+// It calls TrySettings before it writes anything. If a loss or gradient is not
+// finite, it stops before that update.
+absl::StatusOr<std::optional<Evaluation>> Train(const TrainConfig& config,
+                                                const TrainingData& data,
+                                                const RunOptions& options,
+                                                Model& model);
 
 }  // namespace frcnn
 

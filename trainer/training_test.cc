@@ -34,8 +34,8 @@ class Training : public testing::Test {
     return ResolveConfig(recipe, data_).value();
   }
 
-  absl::StatusOr<std::optional<Scores>> Run(const std::string& overrides,
-                                            const RunOptions& options) const {
+  absl::StatusOr<std::optional<Evaluation>> Run(
+      const std::string& overrides, const RunOptions& options) const {
     const TrainConfig config = Configure(overrides);
     Model model = BuildModel(config.model()).value();
     return Train(config, data_, options, model);
@@ -63,9 +63,12 @@ TEST_F(Training, LearnsShapesFromScratch) {
   data_ = LoadForTraining(
               {.shapes = {.train_images = 400, .val_images = 40, .size = 96}})
               .value();
-  EXPECT_GT(
-      Run("steps: 500", {.out = out_}).value().value_or(Scores()).bbox.ap50,
-      0.8);
+  EXPECT_GT(Run("steps: 500", {.out = out_})
+                .value()
+                .value_or(Evaluation())
+                .headline.at(1)
+                .second,
+            0.8);
 }
 
 TEST_F(Training, ResumesToTheSameBitsPastADamagedCheckpoint) {
@@ -201,6 +204,21 @@ TEST_F(Training, ResolvedSettingsResolveToThemselves) {
                 .resnet()
                 .frozen_stages(),
             0);
+}
+
+TEST(Solver, GivesBiasesTheirOwnRate) {
+  Parameters parameters;
+  Parameter* weight =
+      parameters.Declare({.name = "layer.weight", .shape = {1}});
+  Parameter* bias = parameters.Declare({.name = "layer.bias", .shape = {1}});
+  parameters.Initialize(0);
+  SolverConfig config;
+  ASSERT_OK(ParseText("sgd {} bias_rate_factor: 2", config));
+  for (Parameter& parameter : parameters)
+    ASSERT_OK(parameter.gradient.Add(Tensor::Full<float>({1}, 3)));
+  ASSERT_OK(Solver(config, parameters).Update(0, 0.5, {}));
+  EXPECT_EQ(*weight->value.data<float>(), -1.5);
+  EXPECT_EQ(*bias->value.data<float>(), -3);
 }
 
 TEST(LearningRate, WarmsUpAndDecays) {

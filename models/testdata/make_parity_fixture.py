@@ -161,14 +161,28 @@ def record(model: nn.Module, pixels: list[Tensor], objects: list[int]) -> dict[s
     return out
 
 
+def layout_error(model: nn.Module, pixels: list[Tensor], objects: list[int], recorded: dict[str, Tensor]) -> float:
+    """The worst gradient error of torchvision against itself, in its other memory layout."""
+    boxes, counts = recorded["train_proposals"], recorded["train_proposals.counts"]
+    proposals = [rows[:count] for rows, count in zip(boxes, counts, strict=True)]
+    model.roi_heads.register_forward_pre_hook(lambda _, arguments: (arguments[0], proposals, *arguments[2:]))
+    model.zero_grad()
+    again = record(model.to(memory_format=torch.channels_last), pixels, objects)
+    return max(float((again[k] - v).norm() / v.norm()) for k, v in recorded.items() if k.startswith("gradient."))
+
+
 def write(architecture: Architecture, body: Path | None, pixels: list[Tensor], objects: list[int], path: Path) -> None:
     model = build(architecture, body)
     weights = model.state_dict()
     if not body:
         weights = {name: tensor.half() for name, tensor in weights.items()}  # Halves the file.
         model.load_state_dict(weights)
-    tensors = {name: tensor.contiguous() for name, tensor in (weights | record(model, pixels, objects)).items()}
+    with torch.random.fork_rng(enabled=body is not None):
+        recorded = record(model, pixels, objects)
+    tensors = {name: tensor.contiguous() for name, tensor in (weights | recorded).items()}
     save_file(tensors, path, {"preset": f"faster_rcnn_r{architecture.depth}_fpn", "config": architecture.config()})
+    if body:
+        print(f"torchvision's largest error against itself: {layout_error(model, pixels, objects, recorded):.2g}")
 
 
 def main() -> None:
