@@ -362,6 +362,7 @@ frcnn_library(
 frcnn_library(
     name = "cpu_conv",
     srcs = [
+        "cpu/copy_rows.cc",
         "cpu/direct_conv.cc",
         "cpu/filter_matrix.cc",
         "cpu/gemm.cc",
@@ -370,6 +371,7 @@ frcnn_library(
         "cpu/winograd_transforms.cc",
     ],
     hdrs = [
+        "cpu/copy_rows.h",
         "cpu/correlation.h",
         "cpu/direct_conv.h",
         "cpu/filter_matrix.h",
@@ -505,9 +507,13 @@ frcnn_test(
 frcnn_test(
     name = "layer_ops_test",
     deps = [
+        ":dropout",
         ":elementwise",
         ":gather",
+        ":log_odds",
         ":max_pool",
+        ":mean_pool",
+        ":response_norm",
         ":simd_testing",
         ":upsample",
         "//base:testing",
@@ -531,6 +537,58 @@ frcnn_test(
         ":update",
         "//base:testing",
         "//tensor:testing",
+    ],
+)
+
+frcnn_library(
+    name = "dropout",
+    srcs = ["cpu/dropout.cc"],
+    hdrs = ["dropout.h"],
+    deps = [
+        "//base:host_device",
+        "//base:parallel",
+        "//base:random",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "log_odds",
+    srcs = ["cpu/log_odds.cc"],
+    hdrs = ["log_odds.h"],
+    deps = [
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "mean_pool",
+    srcs = ["cpu/mean_pool.cc"],
+    hdrs = ["mean_pool.h"],
+    deps = [
+        ":add_rows",
+        ":extent",
+        "//base:parallel",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "response_norm",
+    srcs = ["cpu/response_norm.cc"],
+    hdrs = ["response_norm.h"],
+    deps = [
+        ":floats",
+        "//base:parallel",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
     ],
 )
 
