@@ -118,7 +118,11 @@ void FitAnchors(const roidb::Roidb& roidb, ModelConfig& config) {
   }
   if (!config.has_rpn()) return;
   AnchorOptions& anchors = *config.mutable_rpn()->mutable_anchors();
-  if (anchors.levels().empty() && config.has_fpn()) {
+  if (anchors.levels().empty() && !config.has_fpn()) {
+    AnchorOptions::Level& level = *anchors.add_levels();
+    for (const int scale : {1, 2, 4, 8})
+      level.add_sizes(scale * std::ceil(small));
+  } else if (anchors.levels().empty()) {
     // Two sizes an octave, from 4 cells across, or from 2 if the objects are
     // smaller.
     const int finest = std::max(config.fpn().finest_stride(), 1);

@@ -30,7 +30,7 @@ USES: Graph = {
 }
 
 # Components that a consumer must be able to link without the heavy libraries.
-LIGHT = ["//anchors:anchors"]
+LIGHT = ["//anchors:anchors", "//ops:roi_pool"]
 HEAVY = ["//third_party:onednn", "//third_party:opencv"]
 
 

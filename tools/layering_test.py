@@ -9,6 +9,7 @@ CLEAN = {
     "//trainer:train": ["//models:builder", "//eval:report", "//base:file", "//trainer:train.cc"],
     "//models:builder": ["//anchors:anchors", "//ops:conv"],
     "//anchors:anchors": ["//ops:nms"],
+    "//ops:roi_pool": ["//tensor:tensor"],
     "//ops:nms": ["//tensor:tensor", "//third_party:absl"],
     "//ops:conv": ["//ops:nms", "//third_party:onednn"],
     "//third_party:absl": ["@frcnn_deps//:absl"],
@@ -40,4 +41,4 @@ class LayeringTest(unittest.TestCase):
                 self.assertIn(message, found)
 
     def test_refuses_a_failed_query(self) -> None:
-        self.assertEqual(violations({}), ["//anchors:anchors is not in the query's output"])
+        self.assertIn("//anchors:anchors is not in the query's output", violations({}))

@@ -1,7 +1,6 @@
 #include "frcnn/ops/cpu/filter_matrix.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "frcnn/ops/cpu/gemm.h"
 #include "frcnn/ops/simd.h"
@@ -17,24 +16,6 @@ namespace frcnn::HWY_NAMESPACE {
 namespace {
 
 using cpu::FilterMatrix;
-
-// log2(kLanes) perfect shuffles transpose a square of vectors.
-HWY_INLINE void Transpose(Vector (&square)[kLanes]) {
-  constexpr int kRounds = std::countr_zero(uint64_t{kLanes});
-#pragma GCC unroll 4
-  for (int round = 0; round < kRounds; ++round) {
-    Vector shuffled[kLanes];
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kLanes / 2; ++i) {
-      shuffled[2 * i] =
-          hn::InterleaveWholeLower(kFloats, square[i], square[i + kLanes / 2]);
-      shuffled[2 * i + 1] =
-          hn::InterleaveWholeUpper(kFloats, square[i], square[i + kLanes / 2]);
-    }
-#pragma GCC unroll 16
-    for (int64_t i = 0; i < kLanes; ++i) square[i] = shuffled[i];
-  }
-}
 
 HWY_FLATTEN void PackForward(const FilterMatrix& filter, int64_t first_row,
                              int64_t rows, int64_t first_column, int64_t width,

@@ -7,6 +7,7 @@
 #define FRCNN_OPS_CPU_FLOATS_INL_H_
 #endif
 
+#include <bit>
 #include <cstdint>
 
 #include "hwy/highway.h"
@@ -30,6 +31,24 @@ HWY_INLINE Vector Relu(Vector x) {
 // The gradient behind a ReLU that gave `output`.
 HWY_INLINE Vector Gate(Vector gradient, Vector output) {
   return hn::IfThenElseZero(output > hn::Zero(kFloats), gradient);
+}
+
+// log2(kLanes) perfect shuffles transpose a square of vectors.
+HWY_INLINE void Transpose(Vector (&square)[kLanes]) {
+  constexpr int kRounds = std::countr_zero(uint64_t{kLanes});
+#pragma GCC unroll 4
+  for (int round = 0; round < kRounds; ++round) {
+    Vector shuffled[kLanes];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      shuffled[2 * i] =
+          hn::InterleaveWholeLower(kFloats, square[i], square[i + kLanes / 2]);
+      shuffled[2 * i + 1] =
+          hn::InterleaveWholeUpper(kFloats, square[i], square[i + kLanes / 2]);
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kLanes; ++i) square[i] = shuffled[i];
+  }
 }
 
 // Loads and stores the floats from `offset` on: a vector's worth, or the rest.

@@ -31,35 +31,24 @@ using Ints = hn::RebindToSigned<Floats>;
 inline constexpr Ints kInts;
 
 // to[j][i] = from[i][j], for a matrix of `rows` x `columns` whose rows are
-// `from_stride` apart.
-template <typename T>
-void Transpose(const T* from, int64_t from_stride, int64_t rows,
-               int64_t columns, T* to) {
-  const hn::FixedTag<T, 4> d;
-  const int64_t whole_rows = rows / 4 * 4;
-  const int64_t whole_columns = columns / 4 * 4;
-  for (int64_t j = 0; j < whole_columns; j += 4) {
-    for (int64_t i = 0; i < whole_rows; i += 4) {
-      const T* block = from + i * from_stride + j;
-      const auto r0 = hn::LoadU(d, block);
-      const auto r1 = hn::LoadU(d, block + from_stride);
-      const auto r2 = hn::LoadU(d, block + 2 * from_stride);
-      const auto r3 = hn::LoadU(d, block + 3 * from_stride);
-      const auto low02 = hn::InterleaveLower(d, r0, r2);
-      const auto low13 = hn::InterleaveLower(d, r1, r3);
-      const auto high02 = hn::InterleaveUpper(d, r0, r2);
-      const auto high13 = hn::InterleaveUpper(d, r1, r3);
-      T* out = to + j * rows + i;
-      hn::StoreU(hn::InterleaveLower(d, low02, low13), d, out);
-      hn::StoreU(hn::InterleaveUpper(d, low02, low13), d, out + rows);
-      hn::StoreU(hn::InterleaveLower(d, high02, high13), d, out + 2 * rows);
-      hn::StoreU(hn::InterleaveUpper(d, high02, high13), d, out + 3 * rows);
-    }
-  }
-  for (int64_t j = 0; j < columns; ++j) {
-    for (int64_t i = j < whole_columns ? whole_rows : 0; i < rows; ++i)
-      to[j * rows + i] = from[i * from_stride + j];
-  }
+// `from_stride` apart. It only moves bits, so it serves int32 too.
+HWY_FLATTEN void TransposeMatrix(const float* from, int64_t from_stride,
+                                 int64_t rows, int64_t columns, float* to) {
+  ForEachVector(0, columns, [&](auto across) {
+    ForEachVector(0, rows, [&](auto down) {
+      Vector square[kLanes];
+      HWY_UNROLL(16)
+      for (int64_t i = 0; i < kLanes; ++i)
+        square[i] = across.Load(
+            from + (down.offset + std::min(i, down.lanes - 1)) * from_stride);
+      Transpose(square);
+      HWY_UNROLL(16)
+      for (int64_t j = 0; j < kLanes; ++j) {
+        if (j < across.lanes)
+          down.Store(square[j], to + (across.offset + j) * rows);
+      }
+    });
+  });
 }
 
 // Pools kVectors vectors of channels from `c` on, the last with `lanes` lanes
@@ -171,18 +160,21 @@ void PoolRegions(const RoiPoolShape& shape, const float* features,
                             transposed ? bin_values.data<float>() : values,
                             transposed ? bin_argmax.data<int32_t>() : argmax);
     if (!transposed) continue;
-    Transpose(bin_values.data<float>(), stride, shape.Bins(), depth, values);
-    if (keep_argmax)
-      Transpose(bin_argmax.data<int32_t>(), stride, shape.Bins(), depth,
-                argmax);
+    TransposeMatrix(bin_values.data<float>(), stride, shape.Bins(), depth,
+                    values);
+    if (keep_argmax) {
+      TransposeMatrix(
+          reinterpret_cast<const float*>(bin_argmax.data<int32_t>()), stride,
+          shape.Bins(), depth, reinterpret_cast<float*>(argmax));
+    }
   }
 }
 
 // Row `y` of an image's [C, H, W] planes, as [W, C].
 void InterleaveRow(const RoiPoolShape& shape, const float* planes, int64_t y,
                    float* row) {
-  Transpose(planes + y * shape.width, shape.ChannelStride(), shape.channels,
-            shape.width, row);
+  TransposeMatrix(planes + y * shape.width, shape.ChannelStride(),
+                  shape.channels, shape.width, row);
 }
 
 }  // namespace frcnn::HWY_NAMESPACE
