@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "frcnn/base/status.h"
@@ -100,8 +101,10 @@ absl::Status ParseText(std::string_view text, pb::Message& message) {
   FirstError error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
-  if (parser.ParseFromString(absl::StripPrefix(text, kByteOrderMark), &message))
-    return absl::OkStatus();
+  // Only a line feed ends a comment.
+  const std::string plain = absl::StrReplaceAll(
+      absl::StripPrefix(text, kByteOrderMark), {{"\r\n", "\n"}, {"\r", "\n"}});
+  if (parser.ParseFromString(plain, &message)) return absl::OkStatus();
   return absl::InvalidArgumentError(
       error.text() + Suggestion(error.text(), *message.GetDescriptor()));
 }

@@ -274,8 +274,8 @@ TEST(ModelFile, LoadsVggsLinearLayersAsTimmStoresThem) {
 }
 
 TEST(ConfigText, ReplacesListsAndSuggestsNames) {
-  ModelConfig config =
-      SmallConfig("\uFEFFrpn {\r\n anchors { aspect_ratios: [3] } }");
+  ModelConfig config = SmallConfig(
+      "\uFEFF# A comment.\rrpn {\r\n anchors { aspect_ratios: [3] } }");
   EXPECT_EQ(config.rpn().anchors().aspect_ratios_size(), 1);
   EXPECT_EQ(config.rpn().anchors().levels_size(), 5);
   EXPECT_ERROR(OverrideWithText("resnet { dept: 18 }", config),

@@ -113,6 +113,8 @@ constexpr std::string_view kVgg16 = R"pb(
 )pb";
 
 constexpr std::string_view kVggCnnM = R"pb(
+  # Its first layer is unpadded, and needs room in a thin image.
+  preprocess { pad_multiple: 32 }
   vgg_cnn_m {}
   rpn { channels: 256 }
   box_head {

@@ -99,9 +99,11 @@ absl::Status LoadProposals(const TrainJob& job, TrainingData& data) {
     return AttachProposals(job.proposals, {&data.train});
   const absl::Status status =
       AttachProposals(job.proposals, {&data.train, &data.val});
-  FRCNN_REQUIRE(!absl::IsInvalidArgument(status), status.message(),
-                " (--val_proposals gives validation its own file)");
-  return status;
+  if (status.ok()) return status;
+  // If the file serves training alone, the fault lies with validation.
+  FRCNN_RETURN_IF_ERROR(AttachProposals(job.proposals, {&data.train}));
+  return absl::InvalidArgumentError(absl::StrCat(
+      status.message(), " (--val_proposals gives validation its own file)"));
 }
 
 absl::StatusOr<TrainConfig> Configure(const TrainJob& job, const Recipe& recipe,

@@ -102,6 +102,7 @@ class Run {
     std::optional<Evaluation> scores;
     while (progress_.step < config_.steps()) {
       FRCNN_ASSIGN_OR_RETURN(StepReport report, Step(parts, passes));
+      WatchAnchors(report);
       const bool last = progress_.step == config_.steps();
       if (config_.validation().enabled() &&
           (last || progress_.step % config_.validation().every() == 0)) {
@@ -181,6 +182,19 @@ class Run {
     return report;
   }
 
+  // An objectness loss of exactly 0 means that no anchor was sampled.
+  void WatchAnchors(const StepReport& report) {
+    if (std::ranges::count(report.terms, std::pair<std::string, double>(
+                                             "rpn_objectness", 0)) == 0)
+      return;
+    if (++steps_without_anchors_ == 10) {
+      options_.on_note(
+          "No anchor lies inside some batches' images, so the RPN learns "
+          "nothing from them. Raise --size or rpn.targets.allowed_border, or "
+          "set smaller rpn.anchors.");
+    }
+  }
+
   absl::StatusOr<Evaluation> Validate() {
     const auto on_image = [&](int64_t done) {
       options_.on_images("validating", done, data_.val.images_size());
@@ -223,6 +237,7 @@ class Run {
   RunProgress progress_;
   Clock::time_point last_save_ = Clock::now();
   double save_seconds_ = 0;
+  int64_t steps_without_anchors_ = 0;
 };
 
 }  // namespace

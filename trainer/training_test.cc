@@ -158,6 +158,15 @@ TEST_F(Training, StopsBeforeADivergingUpdate) {
   EXPECT_FALSE(fs::exists(out_ / RunFolder::kFinalModel));
 }
 
+TEST_F(Training, SaysWhenNoAnchorFitsTheImages) {
+  std::string notes;
+  ASSERT_OK(Run(
+      "steps: 10 model { rpn { anchors { aspect_ratios: 100 } targets { "
+      "allowed_border: 0 } } }",
+      {.out = out_, .on_note = [&](std::string_view note) { notes += note; }}));
+  EXPECT_NE(notes.find("No anchor lies inside"), std::string::npos);
+}
+
 TEST_F(Training, RefusesBadSettingsBeforeWritingAnything) {
   EXPECT_ERROR(Run("steps: 0", {.out = out_}), "steps");
   EXPECT_ERROR(Run("solver { learning_rate: -1 }", {.out = out_}),
