@@ -60,8 +60,8 @@ struct Parameter {
 class Parameters {
  public:
   Parameters() = default;
-  Parameters(Parameters&&) = default;
-  Parameters& operator=(Parameters&&) = default;
+  Parameters(Parameters&&) noexcept = default;
+  Parameters& operator=(Parameters&&) noexcept = default;
 
   // The pointer stays valid, also when this object is moved.
   Parameter* Declare(const ParameterSpec& spec) {

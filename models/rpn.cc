@@ -49,6 +49,7 @@ absl::StatusOr<AnchorGrid> Rpn::Anchors(std::span<const Variable> features,
   FRCNN_REQUIRE(features.size() == levels_.size(), "the body gave ",
                 features.size(), " levels, not ", levels_.size());
   std::vector<AnchorLevel> maps;
+  maps.reserve(features.size());
   for (size_t i = 0; i < features.size(); ++i) {
     maps.push_back({features[i].value.dim(-3), features[i].value.dim(-2),
                     levels_[i].stride});

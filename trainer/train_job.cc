@@ -59,9 +59,8 @@ absl::StatusOr<fs::path> ChooseFolder(const TrainJob& job,
           : fs::weakly_canonical(job.data.data, error).stem().string();
   std::string first_reason;
   for (int number = 1;; ++number) {
-    const fs::path path =
-        fs::path("runs") /
-        (number == 1 ? name : absl::StrCat(name, "-", number));
+    fs::path path = fs::path("runs") /
+                    (number == 1 ? name : absl::StrCat(name, "-", number));
     const absl::Status status = RunFolder::Inspect(path, config).status();
     if (absl::IsAlreadyExists(status)) {
       if (number == 1) first_reason = status.message();
@@ -99,7 +98,7 @@ absl::Status LoadProposals(const TrainJob& job, TrainingData& data) {
     return AttachProposals(job.proposals, {&data.train});
   const absl::Status status =
       AttachProposals(job.proposals, {&data.train, &data.val});
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   // If the file serves training alone, the fault lies with validation.
   FRCNN_RETURN_IF_ERROR(AttachProposals(job.proposals, {&data.train}));
   return absl::InvalidArgumentError(absl::StrCat(

@@ -35,7 +35,7 @@ inline constexpr Ints kInts;
 HWY_FLATTEN void TransposeMatrix(const float* from, int64_t from_stride,
                                  int64_t rows, int64_t columns, float* to) {
   ForEachVector(0, columns, [&](auto across) {
-    ForEachVector(0, rows, [&](auto down) {
+    const auto move = [&](auto down) {
       Vector square[kLanes];
       HWY_UNROLL(16)
       for (int64_t i = 0; i < kLanes; ++i)
@@ -47,7 +47,14 @@ HWY_FLATTEN void TransposeMatrix(const float* from, int64_t from_stride,
         if (j < across.lanes)
           down.Store(square[j], to + (across.offset + j) * rows);
       }
-    });
+    };
+    // Stores that miss the cache leave it one at a time; prefetches overlap.
+    const float* next = to + (across.offset + kLanes) * rows;
+    for (int64_t i = 0; i < kLanes * rows; i += 16) hwy::Prefetch(next + i);
+    if (rows < kLanes) return move(Cursor<true>{0, rows});
+    // Masked stores are slow, so the last square overlaps the one before.
+    for (int64_t i = 0; i < rows; i += kLanes)
+      move(Cursor<false>{std::min(i, rows - kLanes), kLanes});
   });
 }
 
