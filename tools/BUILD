@@ -1,3 +1,5 @@
+load(":cc.bzl", "COPTS", "TEST_COPTS")
+load(":precompiled.bzl", "precompiled_header")
 load(":settings.bzl", "bool_flag")
 
 package(default_visibility = ["//:__subpackages__"])
@@ -11,4 +13,34 @@ bool_flag(
 config_setting(
     name = "strict",
     flag_values = {":warnings_as_errors": "true"},
+)
+
+# Likewise: it needs GCC, and this workspace's paths.
+bool_flag(
+    name = "precompiled_headers",
+    build_setting_default = False,
+)
+
+config_setting(
+    name = "precompile",
+    flag_values = {":precompiled_headers": "true"},
+)
+
+precompiled_header(
+    name = "precompiled",
+    copts = COPTS,
+    header = "precompiled.h",
+    tags = ["manual"],
+    deps = ["//third_party:protobuf"],
+)
+
+precompiled_header(
+    name = "precompiled_test",
+    copts = TEST_COPTS,
+    header = "precompiled.h",
+    tags = ["manual"],
+    deps = [
+        "//third_party:gtest",
+        "//third_party:protobuf",
+    ],
 )

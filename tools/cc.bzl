@@ -1,6 +1,6 @@
 """The C++ rules of this project: cc_library and its kin, with shared flags and include paths."""
 
-_COPTS = [
+COPTS = [
     "-std=c++20",
     "-Wall",
     "-Wextra",
@@ -13,18 +13,30 @@ _COPTS = [
     "//conditions:default": [],
 })
 
-def frcnn_library(name, copts = [], **kwargs):
+# Optimising assertion macros doubles the compile time and gains nothing.
+TEST_COPTS = COPTS + ["-O0", "-DFRCNN_TEST"]
+
+def _if_precompiled(values):
+    return select({Label("//tools:precompile"): values, "//conditions:default": []})
+
+def _sources(header, copts, deps):
+    """The `copts` and `deps` of a rule that starts each source with the precompiled `header`."""
+    return {
+        "copts": copts + _if_precompiled(["-include", "$(BINDIR)/tools/%s_forced.h" % header]),
+        "deps": deps + _if_precompiled([Label("//tools:" + header)]),
+    }
+
+def frcnn_library(name, copts = [], deps = [], **kwargs):
     """A cc_library whose headers are included as "frcnn/<package>/<header>"."""
     native.cc_library(
         name = name,
-        copts = _COPTS + copts,
         include_prefix = "frcnn/" + native.package_name(),
         strip_include_prefix = "/" + native.package_name(),
-        **kwargs
+        **(kwargs | _sources("precompiled", COPTS + copts, deps))
     )
 
-def frcnn_binary(name, copts = [], **kwargs):
-    native.cc_binary(name = name, copts = _COPTS + copts, **kwargs)
+def frcnn_binary(name, copts = [], deps = [], **kwargs):
+    native.cc_binary(name = name, **(kwargs | _sources("precompiled", COPTS + copts, deps)))
 
 def frcnn_test(name, deps, srcs = None, size = "small", copts = [], **kwargs):
     """A GoogleTest binary, built from <name>.cc unless `srcs` is given."""
@@ -32,8 +44,5 @@ def frcnn_test(name, deps, srcs = None, size = "small", copts = [], **kwargs):
         name = name,
         size = size,
         srcs = srcs or [name + ".cc"],
-        # Optimising assertion macros doubles the compile time and gains nothing.
-        copts = _COPTS + ["-O0"] + copts,
-        deps = deps + [Label("//third_party:gtest_main")],
-        **kwargs
+        **(kwargs | _sources("precompiled_test", TEST_COPTS + copts, deps + [Label("//third_party:gtest_main")]))
     )

@@ -26,12 +26,12 @@ USES: Graph = {
     "tensor": ["base"],
     "base": ["third_party", "tools"],
     "third_party": [],
-    "tools": [],
+    "tools": ["third_party"],
 }
 
 # Components that a consumer must be able to link without the heavy libraries.
 LIGHT = ["//anchors:anchors", "//ops:roi_pool"]
-HEAVY = ["//third_party:onednn", "//third_party:opencv"]
+HEAVY = ["//third_party:mpi", "//third_party:onednn", "//third_party:opencv"]
 
 
 def read_graph(lines: Iterable[str]) -> Graph:
