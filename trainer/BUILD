@@ -347,3 +347,15 @@ frcnn_test(
         "//tensor:testing",
     ],
 )
+
+[frcnn_binary(
+    name = name,
+    srcs = [name + ".cc"],
+    deps = [job],
+) for name, job in [
+    ("check", "//trainer/checking"),
+    ("track", "//trainer/video"),
+] if glob(
+    [name + ".cc"],
+    allow_empty = True,
+)]
