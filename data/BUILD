@@ -41,6 +41,8 @@ frcnn_library(
     hdrs = ["coco_json.h"],
     visibility = ["//visibility:private"],
     deps = [
+        ":folder",
+        ":keypoints",
         ":read_options",
         ":records",
         ":rle",
@@ -60,6 +62,7 @@ frcnn_library(
         ":coco_json",
         ":proposals",
         ":records",
+        ":rle",
         ":roidb_proto",
         "//base:file",
         "//base:status",
@@ -103,7 +106,9 @@ frcnn_library(
     srcs = ["folder.cc"],
     hdrs = ["folder.h"],
     visibility = ["//visibility:private"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//third_party:absl",
+    ],
 )
 
 frcnn_library(
@@ -172,7 +177,9 @@ frcnn_library(
     srcs = ["notes.cc"],
     hdrs = ["notes.h"],
     visibility = ["//visibility:private"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//third_party:absl",
+    ],
 )
 
 frcnn_library(
@@ -318,6 +325,7 @@ frcnn_test(
         ":draw",
         ":image",
         ":records",
+        ":rle",
         ":shapes",
         ":testing",
         ":transform",
@@ -330,11 +338,13 @@ frcnn_test(
     deps = [
         ":coco",
         ":coco_results",
+        ":keypoints",
         ":proposals",
         ":records",
         ":rle",
         ":testing",
         ":voc",
+        "//base:random",
         "//third_party:absl",
     ],
 )
@@ -347,5 +357,16 @@ frcnn_library(
         ":records",
         ":roidb_proto",
         "//geometry:box",
+    ],
+)
+
+frcnn_library(
+    name = "keypoints",
+    srcs = ["keypoints.cc"],
+    hdrs = ["keypoints.h"],
+    deps = [
+        ":records",
+        ":roidb_proto",
+        "//third_party:absl",
     ],
 )

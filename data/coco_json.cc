@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
 #include <string_view>
 
@@ -9,6 +10,8 @@
 #include "absl/strings/numbers.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
+#include "frcnn/data/folder.h"
+#include "frcnn/data/keypoints.h"
 #include "frcnn/data/read_options.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/rle.h"
@@ -184,6 +187,41 @@ void ParseMask(Value& value, roidb::Object& object) {
   });
 }
 
+// Gives `object` a box and an area, if it has a mask or keypoints to go by.
+void DeriveBox(bool is_result, roidb::Object& object) {
+  if (object.has_mask()) {
+    *object.mutable_box() = MaskExtent(object.mask());
+    if (!object.has_area() && object.mask().has_runs())
+      object.set_area(RunsArea(object.mask().runs()));
+  } else if (!object.keypoints().empty()) {
+    // pycocotools counts all of a result's points, whatever their state.
+    *object.mutable_box() =
+        KeypointExtent(object, /*labelled_only=*/!is_result);
+  }
+}
+
+int64_t Integer(Value& value) {
+  const roidb::Id id = ParseId(value);
+  int64_t number = id.number();
+  if (!id.has_number() && !absl::SimpleAtoi(IdText(id), &number))
+    Fail(absl::StrCat("expected a whole number, not ",
+                      IdText(id).substr(0, 40)));
+  return number;
+}
+
+// Null if the list is empty.
+const double* Sides(Value& value, std::string_view key) {
+  const std::vector<double>& box = Numbers(value);
+  if (box.empty()) return nullptr;
+  if (box.size() != 4)
+    Fail(absl::StrCat("\"", key, "\" must be [x, y, width, height]"));
+  return box.data();
+}
+
+roidb::Box FromSides(const double* box) {
+  return MakeBox(box[0], box[1], box[0] + box[2], box[1] + box[3]);
+}
+
 CocoEntry ParseEntry(Value& value, bool is_result) {
   CocoEntry entry;
   roidb::Object& object = entry.object;
@@ -193,11 +231,9 @@ CocoEntry ParseEntry(Value& value, bool is_result) {
     } else if (key == "category_id") {
       entry.category_id = IdText(ParseId(field));
     } else if (key == "bbox") {
-      const std::vector<double>& box = Numbers(field);
-      if (box.empty()) return true;
-      if (box.size() != 4) Fail("\"bbox\" must be [x, y, width, height]");
-      *object.mutable_box() =
-          MakeBox(box[0], box[1], box[0] + box[2], box[1] + box[3]);
+      const double* box = Sides(field, key);
+      if (box == nullptr) return true;
+      *object.mutable_box() = FromSides(box);
       if (!object.has_area()) object.set_area(box[2] * box[3]);
     } else if (key == "segmentation") {
       ParseMask(field, object);
@@ -206,19 +242,31 @@ CocoEntry ParseEntry(Value& value, bool is_result) {
       if (points.size() % 3 != 0)
         Fail("\"keypoints\" must hold x, y and a state for each point");
       object.mutable_keypoints()->Assign(points.begin(), points.end());
-    } else if (key == "score" && is_result) {
+    } else if (key == "score") {
       object.set_score(Number(field));
     } else if (key == "area" && !is_result) {
       object.set_area(Number(field));
     } else if (key == "iscrowd" && !is_result) {
       if (Flag(field)) object.set_crowd(true);
+    } else if (key == "num_keypoints" && !is_result) {
+      object.set_num_keypoints(Count(field));
+    } else if (key == "track_id") {
+      object.set_track(Integer(field));
+    } else if (key == "bbox_head") {
+      if (const double* box = Sides(field, key))
+        *object.mutable_head_box() = FromSides(box);
+    } else if (key == "scores") {
+      const std::vector<double>& scores = Numbers(field);
+      object.mutable_keypoint_scores()->Assign(scores.begin(), scores.end());
     } else {
       return false;
     }
     return true;
   });
-  if (!object.has_box() && object.has_mask())
-    *object.mutable_box() = MaskExtent(object.mask());
+  // Other programs keep each class's score under that key.
+  if (3 * object.keypoint_scores_size() != object.keypoints_size())
+    object.clear_keypoint_scores();
+  if (!object.has_box()) DeriveBox(is_result, object);
   const auto require = [&](bool present, std::string_view key) {
     if (!present)
       Fail(absl::StrCat(is_result ? "a result" : "an annotation", " has no \"",
@@ -231,7 +279,47 @@ CocoEntry ParseEntry(Value& value, bool is_result) {
   return entry;
 }
 
+// PoseTrack lists each region's x and y coordinates apart.
+using Coordinates = std::vector<std::vector<double>>;
+
+Coordinates ParseCoordinates(Value& value) {
+  Coordinates regions;
+  ForEachElement(value, [&](Value& list) { regions.push_back(Numbers(list)); });
+  return regions;
+}
+
+void AddIgnoreRegions(const Coordinates& xs, const Coordinates& ys,
+                      roidb::Image& image) {
+  if (!std::ranges::equal(xs, ys, {}, std::ranges::size, std::ranges::size))
+    Fail("\"ignore_regions_x\" and \"ignore_regions_y\" differ in length");
+  for (size_t i = 0; i < xs.size(); ++i) {
+    if (xs[i].size() < 3) continue;
+    roidb::Polygon& region = *image.add_ignore_regions();
+    for (size_t j = 0; j < xs[i].size(); ++j) {
+      region.add_points(xs[i][j]);
+      region.add_points(ys[i][j]);
+    }
+  }
+}
+
+// PoseTrack's frame_id is an image id, and its files are named for the frame.
+void NumberFrame(std::optional<int64_t> frame_id, bool by_name,
+                 roidb::Image& image) {
+  int frame = 0;
+  const bool named =
+      absl::SimpleAtoi(PortablePath(image.path()).stem().native(), &frame);
+  if (named && (by_name || !frame_id)) {
+    image.set_frame(frame);
+  } else if (frame_id) {
+    image.set_frame(
+        static_cast<int>(*frame_id % (by_name ? 10'000 : INT32_MAX)));
+  }
+}
+
 void ParseImage(Value& value, roidb::Image& image) {
+  Coordinates xs, ys;
+  std::optional<int64_t> frame_id;
+  bool pose_track = false;
   ForEachField(value, [&](std::string_view key, Value& field) {
     if (key == "id") {
       *image.mutable_id() = ParseId(field);
@@ -241,12 +329,25 @@ void ParseImage(Value& value, roidb::Image& image) {
       image.set_width(Count(field));
     } else if (key == "height") {
       image.set_height(Count(field));
+    } else if (key == "vid_id" || key == "video_id") {
+      image.set_sequence(IdText(ParseId(field)));
+      pose_track = key == "vid_id";
+    } else if (key == "frame_id" && Is(field, json_type::number)) {
+      frame_id = Integer(field);
+    } else if (key == "is_labeled") {
+      if (!Flag(field)) image.set_unlabelled(true);
+    } else if (key == "ignore_regions_x") {
+      xs = ParseCoordinates(field);
+    } else if (key == "ignore_regions_y") {
+      ys = ParseCoordinates(field);
     } else {
       return false;
     }
     return true;
   });
   if (!image.has_id()) Fail("an image has no \"id\"");
+  AddIgnoreRegions(xs, ys, image);
+  if (image.has_sequence()) NumberFrame(frame_id, pose_track, image);
 }
 
 void ParseCategory(Value& value, roidb::Category& category) {
@@ -259,6 +360,10 @@ void ParseCategory(Value& value, roidb::Category& category) {
       ForEachElement(field, [&](Value& name) {
         category.add_keypoint_names(TrimName(Text(name)));
       });
+    } else if (key == "sigmas" || key == "keypoint_sigmas" ||
+               key == "oks_sigmas") {
+      const std::vector<double>& sigmas = Numbers(field);
+      category.mutable_keypoint_sigmas()->Assign(sigmas.begin(), sigmas.end());
     } else if (key == "skeleton") {
       ForEachElement(field, [&](Value& pair) {
         ForEachElement(
@@ -271,6 +376,10 @@ void ParseCategory(Value& value, roidb::Category& category) {
   });
   if (!category.has_id()) Fail("a category has no \"id\"");
   if (category.name().empty()) category.set_name(IdText(category.id()));
+  const auto& sigmas = category.keypoint_sigmas();
+  if (!sigmas.empty() && (sigmas.size() != category.keypoint_names_size() ||
+                          std::ranges::min(sigmas) <= 0))
+    Fail("a category needs one positive sigma for each of its \"keypoints\"");
   // COCO counts keypoints from 1, but not every exporter does.
   if (std::ranges::count(category.skeleton(), 0) == 0) {
     for (int& point : *category.mutable_skeleton()) --point;
@@ -361,11 +470,14 @@ absl::Status ParseCocoResults(const std::filesystem::path& path,
   });
 }
 
-std::string IdJson(const roidb::Id& id) {
-  if (!id.has_text()) return IdText(id);
+std::string JsonString(std::string_view text) {
   simdjson::builder::string_builder builder;
-  builder.escape_and_append_with_quotes(std::string_view(id.text()));
+  builder.escape_and_append_with_quotes(text);
   return std::string(builder.view().value_unsafe());
+}
+
+std::string IdJson(const roidb::Id& id) {
+  return id.has_text() ? JsonString(id.text()) : IdText(id);
 }
 
 }  // namespace frcnn

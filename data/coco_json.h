@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
@@ -19,8 +20,9 @@ struct CocoEntry {
   // As IdText gives them.
   std::string image_id;
   std::string category_id;
-  // Without a label. A missing box is the mask's extent, and a missing area the
-  // product of the sides as written.
+  // Without a label. A missing box is the extent of the mask, or else of the
+  // keypoints. A missing area is the product of the sides as written; with no
+  // box either, it is that of the runs, or else of the extent.
   roidb::Object object;
 };
 
@@ -36,7 +38,8 @@ absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path);
 absl::Status ParseCocoResults(const std::filesystem::path& path,
                               absl::FunctionRef<void(CocoEntry)> take);
 
-// `id` as a JSON value.
+// `text` and `id` as JSON values.
+std::string JsonString(std::string_view text);
 std::string IdJson(const roidb::Id& id);
 
 }  // namespace frcnn

@@ -15,6 +15,7 @@
 #include "frcnn/data/coco_json.h"
 #include "frcnn/data/proposals.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/rle.h"
 
 namespace frcnn {
 namespace {
@@ -33,11 +34,57 @@ absl::flat_hash_map<std::string, int> IndexById(const Records& records) {
   return index;
 }
 
-// The fewest digits that read back as `value`.
-std::string Shortest(double value) {
-  std::array<char, 32> digits;
-  return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), value).ptr};
+// Builds JSON fields. Numbers have the fewest digits that read back the same.
+class Fields {
+ public:
+  template <typename... Pieces>
+  void Text(const Pieces&... pieces) {
+    absl::StrAppend(&json_, pieces...);
+  }
+
+  template <typename T>
+  void Number(T value) {
+    finite_ = finite_ && std::isfinite(value);
+    std::array<char, 32> digits;
+    json_.append(digits.data(),
+                 std::to_chars(digits.begin(), digits.end(), value).ptr);
+  }
+
+  template <typename Numbers>
+  void List(const Numbers& numbers) {
+    json_ += '[';
+    for (const auto number : numbers) {
+      if (json_.back() != '[') json_ += ',';
+      Number(number);
+    }
+    json_ += ']';
+  }
+
+  absl::StatusOr<std::string> Finish() && {
+    FRCNN_REQUIRE(finite_, "a detection is not finite");
+    return std::move(json_);
+  }
+
+ private:
+  std::string json_;
+  bool finite_ = true;
+};
+
+void AddMask(const roidb::Mask& mask, Fields& fields) {
+  fields.Text(",\"segmentation\":");
+  if (mask.has_runs()) {
+    const roidb::RunLengths& runs = mask.runs();
+    fields.Text("{\"size\":[", runs.height(), ",", runs.width(),
+                "],\"counts\":", JsonString(EncodeRunLengths(runs.counts())),
+                "}");
+    return;
+  }
+  fields.Text("[");
+  for (int i = 0; i < mask.polygons_size(); ++i) {
+    if (i > 0) fields.Text(",");
+    fields.List(mask.polygons(i).points());
+  }
+  fields.Text("]");
 }
 
 // Builds a results file.
@@ -45,16 +92,13 @@ class ResultsText {
  public:
   // The ids are JSON values.
   absl::Status Add(std::string_view image_id, std::string_view category_id,
-                   const roidb::Box& box, double score) {
-    const double width = box.x2() - box.x1();
-    const double height = box.y2() - box.y1();
-    FRCNN_REQUIRE(std::isfinite(width + height + score),
-                  "a detection in image ", image_id, " is not finite");
-    absl::StrAppend(
-        &json_, json_.size() > 1 ? "," : "", "\n{\"image_id\":", image_id,
-        ",\"category_id\":", category_id, ",\"bbox\":[", Shortest(box.x1()),
-        ",", Shortest(box.y1()), ",", Shortest(width), ",", Shortest(height),
-        "],\"score\":", Shortest(score), "}");
+                   const roidb::Object& object) {
+    const absl::StatusOr<std::string> fields = CocoObjectFields(object);
+    FRCNN_REQUIRE(fields.ok(), "a detection in image ", image_id,
+                  " is not finite");
+    absl::StrAppend(&json_, json_.size() > 1 ? "," : "",
+                    "\n{\"image_id\":", image_id,
+                    ",\"category_id\":", category_id, ",", *fields, "}");
     return absl::OkStatus();
   }
 
@@ -127,6 +171,27 @@ absl::StatusOr<std::vector<std::vector<roidb::Object>>> ReadCocoResults(
   return detections;
 }
 
+absl::StatusOr<std::string> CocoObjectFields(const roidb::Object& object) {
+  const roidb::Box& box = object.box();
+  Fields fields;
+  fields.Text("\"bbox\":");
+  fields.List(
+      std::array{box.x1(), box.y1(), box.x2() - box.x1(), box.y2() - box.y1()});
+  fields.Text(",\"score\":");
+  fields.Number(object.score());
+  if (object.has_mask()) AddMask(object.mask(), fields);
+  if (!object.keypoints().empty()) {
+    fields.Text(",\"keypoints\":");
+    fields.List(object.keypoints());
+  }
+  if (!object.keypoint_scores().empty()) {
+    fields.Text(",\"scores\":");
+    fields.List(object.keypoint_scores());
+  }
+  if (object.has_track()) fields.Text(",\"track_id\":", object.track());
+  return std::move(fields).Finish();
+}
+
 absl::Status WriteCocoResults(
     const std::filesystem::path& path, const roidb::Roidb& truth,
     std::span<const std::vector<roidb::Object>> detections) {
@@ -141,9 +206,8 @@ absl::Status WriteCocoResults(
           object.label() >= 1 && object.label() <= truth.categories_size(),
           "a detection in image ", image_id, " has the unknown label ",
           object.label());
-      FRCNN_RETURN_IF_ERROR(
-          text.Add(image_id, IdJson(truth.categories(object.label() - 1).id()),
-                   object.box(), object.score()));
+      FRCNN_RETURN_IF_ERROR(text.Add(
+          image_id, IdJson(truth.categories(object.label() - 1).id()), object));
     }
   }
   return text.Write(path);
@@ -179,11 +243,11 @@ absl::Status WriteProposals(const std::filesystem::path& path,
     const auto& corners = image.proposals().boxes();
     const auto& scores = image.proposals().scores();
     for (int i = 0; i < corners.size() / 4; ++i) {
-      FRCNN_RETURN_IF_ERROR(
-          text.Add(image_id, "1",
-                   MakeBox(corners[4 * i], corners[4 * i + 1],
-                           corners[4 * i + 2], corners[4 * i + 3]),
-                   i < scores.size() ? scores[i] : 0));
+      roidb::Object proposal;
+      *proposal.mutable_box() = MakeBox(corners[4 * i], corners[4 * i + 1],
+                                        corners[4 * i + 2], corners[4 * i + 3]);
+      proposal.set_score(i < scores.size() ? scores[i] : 0);
+      FRCNN_RETURN_IF_ERROR(text.Add(image_id, "1", proposal));
     }
   }
   return text.Write(path);

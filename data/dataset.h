@@ -22,8 +22,8 @@
 namespace frcnn {
 
 struct DatasetRequest {
-  // A folder, an annotation file or a saved .roidb. Empty, or "shapes" where
-  // there is no such path, means the built-in set.
+  // A folder, an annotation file or a saved .roidb. Where there is no such
+  // path, a name that BuiltInShapes knows. Empty means "shapes".
   std::string data;
   // Validation data. Empty: a split of `data`, or else a fifth of its images.
   std::string val;

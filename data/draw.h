@@ -10,10 +10,13 @@
 namespace frcnn {
 
 // Draws each object's box in its class's colour, under a caption with the class
-// and any score. Lines and text scale with the picture. Label c is named
-// `class_names[c - 1]`; the font is ASCII, so other names appear as "class c".
+// and any track and score, and any mask and labelled keypoints. An object
+// with a track has that track's colour. Lines and text scale with the picture.
+// Label c is named `class_names[c - 1]`; the font is ASCII, so other names
+// appear as "class c". `skeleton` is as Category's: pairs of keypoints to join.
 void DrawObjects(std::span<const roidb::Object> objects,
-                 std::span<const std::string> class_names, Pixels& pixels);
+                 std::span<const std::string> class_names, Pixels& pixels,
+                 std::span<const int> skeleton = {});
 
 }  // namespace frcnn
 

@@ -6,6 +6,7 @@
 #include "absl/strings/escaping.h"
 #include "frcnn/data/draw.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/rle.h"
 #include "frcnn/data/shapes.h"
 #include "frcnn/data/testing.h"
 #include "frcnn/data/transform.h"
@@ -189,6 +190,30 @@ TEST(DrawTest, OutlinesAndCaptionsInAColourPerClass) {
   EXPECT_EQ(At(pixels, 25, 70), black);
 }
 
+TEST(DrawTest, ShowsMasksAndSkeletons) {
+  std::vector<roidb::Object> objects(3);
+  for (roidb::Object& object : objects)
+    *object.mutable_box() = MakeBox(0, 0, 100, 100);
+  roidb::Polygon& ring = *objects[0].mutable_mask()->add_polygons();
+  for (const double at : {20, 40, 40, 40, 40, 60}) ring.add_points(at);
+  roidb::RunLengths& runs = *objects[1].mutable_mask()->mutable_runs();
+  runs.set_width(100);
+  runs.set_height(100);
+  for (const int count : {7050, 10, 2940}) runs.add_counts(count);
+  for (const float value :
+       {10.5f, 80.5f, 2.f, 50.5f, 80.5f, 1.f, 50.5f, 95.5f, 0.f})
+    objects[2].add_keypoints(value);
+  const Rgb black = {0, 0, 0};
+  Pixels pixels{100, 100, std::vector<uint8_t>(30000)};
+  DrawObjects(objects, {}, pixels, std::vector{0, 1, 1, 2, 1, 99});
+  EXPECT_NE(At(pixels, 35, 45), black);
+  EXPECT_EQ(At(pixels, 25, 55), black);
+  EXPECT_NE(At(pixels, 70, 59), black);
+  EXPECT_EQ(At(pixels, 70, 60), black);
+  EXPECT_NE(At(pixels, 30, 80), black);
+  EXPECT_EQ(At(pixels, 50, 90), black);
+}
+
 TEST(TransformTest, FloorsSizesAsTorchvisionDoes) {
   EXPECT_EQ(ResizedSize({640, 480}, 800, 1333), (ImageSize{1066, 800}));
   EXPECT_EQ(ResizedSize({427, 640}, 800, 1333), (ImageSize{800, 1199}));
@@ -230,6 +255,36 @@ TEST(ShapesTest, LabelsFitThePixels) {
     ++checked[object.label()];
   }
   EXPECT_GT(std::min({checked[1], checked[2], checked[3]}), 5);
+}
+
+TEST(ShapesTest, MoveWithTheirFacesAndComeAndGo) {
+  const roidb::Roidb roidb =
+      GenerateShapes(
+          BuiltInShapes("shapes_video", {.train_images = 160}).value(),
+          ShapesSplit::kTrain)
+          .value();
+  int moved = 0, entered = 0, left = 0;
+  for (int i = 0; i < roidb.images_size(); ++i) {
+    const roidb::Image& image = roidb.images(i);
+    ASSERT_EQ(image.frame(), i % 8);
+    const roidb::Object& top = *image.objects().rbegin();
+    const Pixels pixels = ReadImage(image).value();
+    EXPECT_LT(At(pixels, top.keypoints(0), top.keypoints(1))[0], 30);
+    EXPECT_GT(At(pixels, top.keypoints(3), top.keypoints(4))[0], 225);
+    EXPECT_GT(top.keypoints(3), top.keypoints(6));
+    EXPECT_EQ(CornersOf(MaskExtent(top.mask())), CornersOf(top.box()));
+    EXPECT_TRUE(top.box().x1() >= 0 && top.box().x2() <= image.width());
+    if (image.frame() == 0) continue;
+    const roidb::Image& before = roidb.images(i - 1);
+    ASSERT_EQ(image.sequence(), before.sequence());
+    EXPECT_EQ(image.objects(0).track(), before.objects(0).track());
+    EXPECT_NEAR(image.objects(0).box().x1(), before.objects(0).box().x1(), 6);
+    moved += image.objects(0).box().x1() != before.objects(0).box().x1();
+    entered += image.objects_size() > before.objects_size();
+    left += image.objects_size() < before.objects_size();
+  }
+  EXPECT_GT(moved, 70);
+  EXPECT_GT(std::min(entered, left), 1);
 }
 
 TEST(ShapesTest, DependOnSeedAndSplitAlone) {

@@ -1,6 +1,9 @@
+#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
+#include "frcnn/base/random.h"
 #include "frcnn/data/coco.h"
 #include "frcnn/data/coco_results.h"
+#include "frcnn/data/keypoints.h"
 #include "frcnn/data/proposals.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/rle.h"
@@ -127,6 +130,33 @@ TEST(CocoTest, ReadsEveryKindOfLabel) {
   EXPECT_EQ(CornersOf(image.objects(1).box()), (Corners{10, 0, 46, 30}));
 }
 
+TEST(CocoTest, ReadsPoseTrack) {
+  const roidb::Roidb roidb =
+      Coco(
+          CocoJson(
+              R"({"id": 10010000007, "frame_id": 10010000007, "vid_id": "001", "file_name": "images/001/000007.jpg",
+          "ignore_regions_x": [[1, 2, 3], []], "ignore_regions_y": [[4, 5, 6], []]},
+         {"id": 10010000008, "frame_id": 10010000008, "vid_id": "001", "is_labeled": false})",
+              R"({"image_id": 10010000007, "category_id": 1, "track_id": 3, "bbox_head": [1, 2, 3, 4], "scores": [],
+          "keypoints": [4, 5, 1, 0, 0, 0, 9, 7, 1]})",
+              R"({"id": 1, "keypoints": ["a", "b", "c"], "sigmas": [0.1, 0.2, 0.3]})"))
+          .value();
+  const roidb::Image& image = roidb.images(0);
+  EXPECT_EQ(image.sequence(), "001");
+  EXPECT_EQ(image.frame(), 7);
+  EXPECT_FALSE(image.unlabelled());
+  ASSERT_EQ(image.ignore_regions_size(), 1);
+  EXPECT_EQ(image.ignore_regions(0).points(3), 5);
+  EXPECT_EQ(roidb.images(1).frame(), 8);
+  EXPECT_TRUE(roidb.images(1).unlabelled());
+  const roidb::Object& person = image.objects(0);
+  EXPECT_EQ(person.track(), 3);
+  EXPECT_EQ(CornersOf(person.head_box()), (Corners{1, 2, 4, 6}));
+  EXPECT_EQ(CornersOf(person.box()), (Corners{4, 5, 9, 7}));
+  EXPECT_EQ(CountLabelledKeypoints(person), 2);
+  EXPECT_EQ(roidb.categories(0).keypoint_sigmas(2), 0.3);
+}
+
 TEST(CocoTest, NamesWhatIsWrong) {
   const auto with = [](std::string_view fields) {
     return Coco(CocoJson(R"({"id": 1})",
@@ -184,6 +214,62 @@ TEST(CocoResultsTest, RoundTripWithIdsAsGiven) {
   detections[2][0].set_area(8.5 * 18);
   EXPECT_EQ(read[2].at(0).SerializeAsString(),
             detections[2][0].SerializeAsString());
+}
+
+TEST(CocoResultsTest, CarryMasksAndKeypoints) {
+  const roidb::Roidb truth = Coco(CocoJson(R"({"id": 1})", "")).value();
+  const fs::path path = Put(FreshDirectory() / "r.json", R"([
+    {"image_id": 1, "category_id": 1, "score": 1, "segmentation": {"size": [40, 50], "counts": "\\11Sm1"}},
+    {"image_id": 1, "category_id": 1, "score": 1, "keypoints": [1.1, 2, 0, 5.1, 4, 1], "scores": [0.3, 0.7]}])");
+  const auto read = ReadCocoResults(path, truth).value();
+  // As pycocotools derives them.
+  EXPECT_EQ(CornersOf(read[0].at(0).box()), (Corners{1, 4, 2, 5}));
+  EXPECT_EQ(read[0].at(0).area(), 1);
+  EXPECT_NEAR(read[0].at(1).box().x1(), 1.1, 1e-6);
+  ASSERT_OK(WriteCocoResults(path, truth, read));
+  const std::string json = ReadFile(path).value();
+  EXPECT_TRUE(absl::StrContains(
+      json, R"("segmentation":{"size":[40,50],"counts":"\\11Sm1"})"))
+      << json;
+  EXPECT_TRUE(absl::StrContains(
+      json, R"("keypoints":[1.1,2,0,5.1,4,1],"scores":[0.3,0.7])"))
+      << json;
+}
+
+TEST(RleTest, EncodesAsPycocotoolsDoesAndRoundTrips) {
+  EXPECT_EQ(EncodeRunLengths(
+                std::vector<uint32_t>{405, 25, 15, 25, 18, 3, 1309, 2, 198}),
+            "e<i0?03ZO[X1OYmN");
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    const RandomKey key(seed);
+    std::vector<uint32_t> counts(seed % 20);
+    for (size_t i = 0; i < counts.size(); ++i)
+      counts[i] = key.Bits(2 * i) >> (32 + key.Below(32, 2 * i + 1));
+    EXPECT_EQ(DecodeRunLengths(EncodeRunLengths(counts)).value(), counts);
+  }
+}
+
+TEST(KeypointsTest, FindsFlipPairsInAnySpelling) {
+  for (const Names& pair : std::vector<Names>{{"left_ear", "right_ear"},
+                                              {"Ear Left", "ear right"},
+                                              {"leftear", "rightear"},
+                                              {"frontLeftPaw", "frontRightPaw"},
+                                              {"L_ear", "R_ear"},
+                                              {"LEar", "REar"},
+                                              {"lear", "rear"},
+                                              {"forelegL4", "forelegR4"},
+                                              {"ear.l", "ear.r"},
+                                              {"paw_l_front", "paw_r_front"},
+                                              {"Lt_ear", "Rt_ear"},
+                                              {"左耳", "右耳"}}) {
+    EXPECT_EQ(FlipPermutation(Names{pair[1], "bright_tail", pair[0]}),
+              (std::vector{2, 1, 0}))
+        << pair[0];
+  }
+  EXPECT_EQ(FlipPermutation(Names{"nose", "tail"}), std::nullopt);
+  EXPECT_EQ(FlipPermutation(Names{"palm", "parm"}), std::nullopt);
+  EXPECT_EQ(FlipPermutation(Names{"left_ear", "right_ear", "left_paw"}),
+            std::nullopt);
 }
 
 TEST(CocoResultsTest, TreatUnknownIdsAsPycocotoolsDoes) {

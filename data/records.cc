@@ -1,5 +1,6 @@
 #include "frcnn/data/records.h"
 
+#include <algorithm>
 #include <functional>
 #include <string_view>
 
@@ -18,6 +19,14 @@ roidb::Box MakeBox(double x1, double y1, double x2, double y2) {
   box.set_x2(x2);
   box.set_y2(y2);
   return box;
+}
+
+void BoxAround::Include(double x, double y) {
+  x1_ = any_ ? std::min(x1_, x) : x;
+  y1_ = any_ ? std::min(y1_, y) : y;
+  x2_ = any_ ? std::max(x2_, x) : x;
+  y2_ = any_ ? std::max(y2_, y) : y;
+  any_ = true;
 }
 
 std::string_view TrimName(std::string_view name) {

@@ -15,6 +15,17 @@ namespace frcnn {
 
 roidb::Box MakeBox(double x1, double y1, double x2, double y2);
 
+// The smallest box around some points. With none, it is empty.
+class BoxAround {
+ public:
+  void Include(double x, double y);
+  roidb::Box box() const { return MakeBox(x1_, y1_, x2_, y2_); }
+
+ private:
+  bool any_ = false;
+  double x1_ = 0, y1_ = 0, x2_ = 0, y2_ = 0;
+};
+
 // `name` without the spaces around it, including those that cannot be seen.
 std::string_view TrimName(std::string_view name);
 

@@ -1,18 +1,20 @@
 #include "frcnn/data/rle.h"
 
-#include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "frcnn/base/status.h"
 #include "frcnn/data/records.h"
 
 namespace frcnn {
+namespace {
+
+// A character holds five bits of a signed number, lowest first, and a sixth
+// that says whether more follow.
+constexpr int kValueBits = 0x1F, kSignBit = 0x10, kMoreBit = 0x20;
+
+}  // namespace
 
 absl::StatusOr<std::vector<uint32_t>> DecodeRunLengths(std::string_view text) {
-  // A character holds five bits of a signed number, lowest first, and a sixth
-  // that says whether more follow.
-  constexpr int kValueBits = 0x1F, kSignBit = 0x10, kMoreBit = 0x20;
   std::vector<uint32_t> counts;
   int64_t value = 0;
   int shift = 0;
@@ -36,16 +38,31 @@ absl::StatusOr<std::vector<uint32_t>> DecodeRunLengths(std::string_view text) {
   return counts;
 }
 
+std::string EncodeRunLengths(std::span<const uint32_t> counts) {
+  std::string text;
+  for (size_t i = 0; i < counts.size(); ++i) {
+    int64_t rest = int64_t{counts[i]} - (i > 2 ? counts[i - 2] : 0);
+    for (bool more = true; more;) {
+      const int bits = static_cast<int>(rest & kValueBits);
+      rest >>= 5;
+      more = rest != ((bits & kSignBit) != 0 ? -1 : 0);
+      text += static_cast<char>('0' + bits + (more ? kMoreBit : 0));
+    }
+  }
+  return text;
+}
+
+int64_t RunsArea(const roidb::RunLengths& runs) {
+  int64_t area = 0;
+  for (int i = 1; i < runs.counts_size(); i += 2) area += runs.counts(i);
+  return area;
+}
+
 roidb::Box MaskExtent(const roidb::Mask& mask) {
-  std::optional<roidb::Box> box;
-  const auto include = [&](double x, double y) {
-    box = box ? MakeBox(std::min(box->x1(), x), std::min(box->y1(), y),
-                        std::max(box->x2(), x), std::max(box->y2(), y))
-              : MakeBox(x, y, x, y);
-  };
+  BoxAround extent;
   for (const roidb::Polygon& polygon : mask.polygons()) {
     for (int i = 0; i + 1 < polygon.points_size(); i += 2)
-      include(polygon.points(i), polygon.points(i + 1));
+      extent.Include(polygon.points(i), polygon.points(i + 1));
   }
   const int64_t height = mask.runs().height();
   int64_t end = 0;
@@ -55,10 +72,10 @@ roidb::Box MaskExtent(const roidb::Mask& mask) {
     const int64_t first_column = begin / height;
     const int64_t last_column = (end - 1) / height;
     const bool wraps = first_column != last_column;
-    include(first_column, wraps ? 0 : begin % height);
-    include(last_column + 1, wraps ? height : (end - 1) % height + 1);
+    extent.Include(first_column, wraps ? 0 : begin % height);
+    extent.Include(last_column + 1, wraps ? height : (end - 1) % height + 1);
   }
-  return box.value_or(MakeBox(0, 0, 0, 0));
+  return extent.box();
 }
 
 }  // namespace frcnn

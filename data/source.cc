@@ -96,9 +96,11 @@ absl::StatusOr<Source> Source::Open(const std::string& path,
                                     const ShapesOptions& shapes) {
   Source source;
   source.options_ = options;
-  source.shapes_ = shapes;
   std::error_code error;
-  if (path.empty() || (path == "shapes" && !fs::exists(path, error))) {
+  if (const auto built_in =
+          BuiltInShapes(path.empty() ? "shapes" : path, shapes);
+      built_in && !fs::exists(path, error)) {
+    source.shapes_ = *built_in;
     source.name_ = "the built-in shapes";
     return source;
   }
