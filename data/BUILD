@@ -12,7 +12,7 @@ frcnn_library(
     name = "classes",
     srcs = ["classes.cc"],
     hdrs = ["classes.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":notes",
         ":records",
@@ -39,9 +39,8 @@ frcnn_library(
     name = "coco_json",
     srcs = ["coco_json.cc"],
     hdrs = ["coco_json.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
-        ":folder",
         ":keypoints",
         ":read_options",
         ":records",
@@ -105,7 +104,7 @@ frcnn_library(
     name = "folder",
     srcs = ["folder.cc"],
     hdrs = ["folder.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         "//third_party:absl",
     ],
@@ -142,7 +141,7 @@ frcnn_library(
     name = "image_finder",
     srcs = ["image_finder.cc"],
     hdrs = ["image_finder.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":folder",
         ":image_file",
@@ -158,7 +157,7 @@ frcnn_library(
     name = "layout",
     srcs = ["layout.cc"],
     hdrs = ["layout.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":folder",
         ":image_file",
@@ -176,7 +175,7 @@ frcnn_library(
     name = "notes",
     srcs = ["notes.cc"],
     hdrs = ["notes.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         "//third_party:absl",
     ],
@@ -234,7 +233,7 @@ frcnn_library(
     name = "source",
     srcs = ["source.cc"],
     hdrs = ["source.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":classes",
         ":coco",
@@ -257,7 +256,7 @@ frcnn_library(
     name = "testing",
     testonly = True,
     hdrs = ["testing.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":image",
         ":roidb_proto",

@@ -30,6 +30,29 @@ auto SortKey(const roidb::Id& id) {
                     std::string_view(id.other_number()));
 }
 
+// Counts each sequence's frames from its least frame_id, or else in order.
+absl::Status NumberFrames(CocoFile& file) {
+  absl::flat_hash_map<std::string,
+                      std::vector<std::pair<int64_t, roidb::Image*>>>
+      sequences;
+  for (roidb::Image& image : *file.roidb.mutable_images()) {
+    if (!image.has_sequence()) continue;
+    auto& frames = sequences[image.sequence()];
+    const auto id = file.frame_ids.find(IdText(image.id()));
+    frames.emplace_back(
+        id == file.frame_ids.end() ? std::ssize(frames) : id->second, &image);
+  }
+  for (const auto& [name, frames] : sequences) {
+    const uint64_t least = std::ranges::min(frames).first;
+    for (const auto& [id, image] : frames) {
+      FRCNN_REQUIRE(id - least <= INT32_MAX, "the frame_id ", id,
+                    " is too far from the others of the video ", name);
+      image->set_frame(static_cast<int>(id - least));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
@@ -45,6 +68,7 @@ absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
   FRCNN_ASSIGN_OR_RETURN(
       const IndexById category_index,
       Index(file.roidb.categories(), path.string() + ": two categories"));
+  FRCNN_RETURN_IF_ERROR(WithContext(NumberFrames(file), path.native()));
   Tally strays;
   for (CocoEntry& annotation : file.annotations) {
     const auto image = image_index.find(annotation.image_id);

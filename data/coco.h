@@ -1,4 +1,4 @@
-// The reader of COCO annotation files.
+// The reader of COCO annotation files, and of PoseTrack18's, which add to them.
 
 #ifndef FRCNN_DATA_COCO_H_
 #define FRCNN_DATA_COCO_H_

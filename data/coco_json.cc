@@ -5,12 +5,12 @@
 #include <optional>
 #include <stdexcept>
 #include <string_view>
+#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
-#include "frcnn/data/folder.h"
 #include "frcnn/data/keypoints.h"
 #include "frcnn/data/read_options.h"
 #include "frcnn/data/records.h"
@@ -193,7 +193,8 @@ void DeriveBox(bool is_result, roidb::Object& object) {
     *object.mutable_box() = MaskExtent(object.mask());
     if (!object.has_area() && object.mask().has_runs())
       object.set_area(RunsArea(object.mask().runs()));
-  } else if (!object.keypoints().empty()) {
+  } else if (is_result ? !object.keypoints().empty()
+                       : CountLabelledKeypoints(object) > 0) {
     // pycocotools counts all of a result's points, whatever their state.
     *object.mutable_box() =
         KeypointExtent(object, /*labelled_only=*/!is_result);
@@ -274,7 +275,8 @@ CocoEntry ParseEntry(Value& value, bool is_result) {
   };
   require(!entry.image_id.empty(), "image_id");
   require(!entry.category_id.empty(), "category_id");
-  require(object.has_box(), "bbox");
+  // PoseTrack keeps a track's entry in frames where nothing of it shows.
+  require(object.has_box() || (object.has_track() && !is_result), "bbox");
   require(object.has_score() || !is_result, "score");
   return entry;
 }
@@ -302,24 +304,10 @@ void AddIgnoreRegions(const Coordinates& xs, const Coordinates& ys,
   }
 }
 
-// PoseTrack's frame_id is an image id, and its files are named for the frame.
-void NumberFrame(std::optional<int64_t> frame_id, bool by_name,
-                 roidb::Image& image) {
-  int frame = 0;
-  const bool named =
-      absl::SimpleAtoi(PortablePath(image.path()).stem().native(), &frame);
-  if (named && (by_name || !frame_id)) {
-    image.set_frame(frame);
-  } else if (frame_id) {
-    image.set_frame(
-        static_cast<int>(*frame_id % (by_name ? 10'000 : INT32_MAX)));
-  }
-}
-
-void ParseImage(Value& value, roidb::Image& image) {
+void ParseImage(Value& value, CocoFile& file) {
+  roidb::Image& image = *file.roidb.add_images();
   Coordinates xs, ys;
   std::optional<int64_t> frame_id;
-  bool pose_track = false;
   ForEachField(value, [&](std::string_view key, Value& field) {
     if (key == "id") {
       *image.mutable_id() = ParseId(field);
@@ -331,7 +319,6 @@ void ParseImage(Value& value, roidb::Image& image) {
       image.set_height(Count(field));
     } else if (key == "vid_id" || key == "video_id") {
       image.set_sequence(IdText(ParseId(field)));
-      pose_track = key == "vid_id";
     } else if (key == "frame_id" && Is(field, json_type::number)) {
       frame_id = Integer(field);
     } else if (key == "is_labeled") {
@@ -347,7 +334,7 @@ void ParseImage(Value& value, roidb::Image& image) {
   });
   if (!image.has_id()) Fail("an image has no \"id\"");
   AddIgnoreRegions(xs, ys, image);
-  if (image.has_sequence()) NumberFrame(frame_id, pose_track, image);
+  if (frame_id) file.frame_ids[IdText(image.id())] = *frame_id;
 }
 
 void ParseCategory(Value& value, roidb::Category& category) {
@@ -433,9 +420,7 @@ absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path) {
            "COCO labels, an object with \"images\" and \"annotations\"");
     ForEachField(root, [&](std::string_view key, Value& list) {
       if (key == "images") {
-        ForEachElement(list, [&](Value& image) {
-          ParseImage(image, *file.roidb.add_images());
-        });
+        ForEachElement(list, [&](Value& image) { ParseImage(image, file); });
       } else if (key == "categories") {
         ForEachElement(list, [&](Value& item) {
           ParseCategory(item, *file.roidb.add_categories());
@@ -443,7 +428,9 @@ absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path) {
       } else if (key == "annotations") {
         has_annotations = true;
         ForEachElement(list, [&](Value& item) {
-          file.annotations.push_back(ParseEntry(item, /*is_result=*/false));
+          CocoEntry entry = ParseEntry(item, /*is_result=*/false);
+          if (entry.object.has_box())
+            file.annotations.push_back(std::move(entry));
         });
       } else {
         return false;

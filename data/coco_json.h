@@ -3,11 +3,13 @@
 #ifndef FRCNN_DATA_COCO_JSON_H_
 #define FRCNN_DATA_COCO_JSON_H_
 
+#include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -29,7 +31,9 @@ struct CocoEntry {
 struct CocoFile {
   // Images without objects, and categories, in the file's order.
   roidb::Roidb roidb;
-  std::vector<CocoEntry> annotations;
+  std::deque<CocoEntry> annotations;
+  // By image id, where the file gives them.
+  absl::flat_hash_map<std::string, int64_t> frame_ids;
 };
 
 // Errors name the file and the line.

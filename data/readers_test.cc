@@ -136,19 +136,21 @@ TEST(CocoTest, ReadsPoseTrack) {
           CocoJson(
               R"({"id": 10010000007, "frame_id": 10010000007, "vid_id": "001", "file_name": "images/001/000007.jpg",
           "ignore_regions_x": [[1, 2, 3], []], "ignore_regions_y": [[4, 5, 6], []]},
-         {"id": 10010000008, "frame_id": 10010000008, "vid_id": "001", "is_labeled": false})",
+         {"id": 10010000008, "frame_id": 10010000009, "vid_id": "001", "is_labeled": false})",
               R"({"image_id": 10010000007, "category_id": 1, "track_id": 3, "bbox_head": [1, 2, 3, 4], "scores": [],
-          "keypoints": [4, 5, 1, 0, 0, 0, 9, 7, 1]})",
+          "keypoints": [4, 5, 1, 0, 0, 0, 9, 7, 1]},
+         {"image_id": 10010000007, "category_id": 1, "track_id": 4, "keypoints": [0, 0, 0, 0, 0, 0, 0, 0, 0]})",
               R"({"id": 1, "keypoints": ["a", "b", "c"], "sigmas": [0.1, 0.2, 0.3]})"))
           .value();
   const roidb::Image& image = roidb.images(0);
   EXPECT_EQ(image.sequence(), "001");
-  EXPECT_EQ(image.frame(), 7);
+  EXPECT_EQ(image.frame(), 0);
   EXPECT_FALSE(image.unlabelled());
   ASSERT_EQ(image.ignore_regions_size(), 1);
   EXPECT_EQ(image.ignore_regions(0).points(3), 5);
-  EXPECT_EQ(roidb.images(1).frame(), 8);
+  EXPECT_EQ(roidb.images(1).frame(), 2);
   EXPECT_TRUE(roidb.images(1).unlabelled());
+  ASSERT_EQ(image.objects_size(), 1);
   const roidb::Object& person = image.objects(0);
   EXPECT_EQ(person.track(), 3);
   EXPECT_EQ(CornersOf(person.head_box()), (Corners{1, 2, 4, 6}));
