@@ -11,26 +11,41 @@ frcnn_proto(
 frcnn_library(
     name = "detections",
     hdrs = ["detections.h"],
-    deps = ["//data:roidb_proto"],
+    deps = [
+        "//data:roidb_proto",
+    ],
 )
 
 frcnn_library(
     name = "internal",
     srcs = [
+        "internal/checks.cc",
         "internal/curve.cc",
         "internal/ranking.cc",
+        "internal/similarity.cc",
+        "internal/track_counter.cc",
     ],
     hdrs = [
+        "internal/checks.h",
         "internal/curve.h",
         "internal/overlap.h",
         "internal/ranking.h",
+        "internal/similarity.h",
+        "internal/track_counter.h",
     ],
     visibility = ["//visibility:private"],
     deps = [
         ":detections",
+        ":raster",
+        ":track_counts",
         "//base:parallel",
         "//base:status",
+        "//data:keypoints",
+        "//data:records",
         "//data:roidb_proto",
+        "//geometry:box",
+        "//geometry/matching:assignment",
+        "//geometry/matching:touching",
         "//third_party:absl",
     ],
 )
@@ -43,8 +58,10 @@ frcnn_library(
         ":detections",
         ":internal",
         ":options_proto",
+        ":sigmas",
         "//base:parallel",
         "//base:status",
+        "//data:keypoints",
         "//data:roidb_proto",
         "//third_party:absl",
     ],
@@ -66,15 +83,23 @@ frcnn_library(
 
 frcnn_library(
     name = "report",
-    srcs = ["report.cc"],
+    srcs = [
+        "report.cc",
+        "report_json.cc",
+        "report_table.cc",
+    ],
     hdrs = ["report.h"],
     deps = [
         ":coco",
         ":detections",
+        ":mot",
         ":options_proto",
+        ":pose_track",
         ":voc",
         "//base:status",
+        "//data:keypoints",
         "//data:roidb_proto",
+        "//data/video:sequences",
         "//third_party:absl",
         "//third_party:json",
     ],
@@ -89,6 +114,7 @@ frcnn_test(
     deps = [
         ":coco",
         ":report",
+        ":testing",
         ":voc",
         "//base:file",
         "//base:parallel",
@@ -107,11 +133,12 @@ frcnn_test(
         "manual",
     ],
     deps = [
-        ":coco",
-        ":voc",
+        ":report",
         "//base:testing",
         "//data:coco_results",
         "//data:dataset",
+        "//data/video:mot",
+        "//data/video:mot_text",
     ],
 )
 
@@ -148,5 +175,99 @@ frcnn_test(
         ":recall",
         "//base:testing",
         "//data:records",
+    ],
+)
+
+frcnn_library(
+    name = "raster",
+    srcs = ["raster.cc"],
+    hdrs = ["raster.h"],
+    deps = [
+        "//data:roidb_proto",
+        "//geometry:box",
+    ],
+)
+
+frcnn_library(
+    name = "sigmas",
+    srcs = ["sigmas.cc"],
+    hdrs = ["sigmas.h"],
+    deps = [
+        "//data:roidb_proto",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "track_counts",
+    srcs = ["track_counts.cc"],
+    hdrs = ["track_counts.h"],
+    deps = [
+        ":detections",
+    ],
+)
+
+frcnn_library(
+    name = "mot",
+    srcs = ["mot.cc"],
+    hdrs = ["mot.h"],
+    deps = [
+        ":detections",
+        ":internal",
+        ":track_counts",
+        "//base:parallel",
+        "//base:status",
+        "//data:roidb_proto",
+        "//data/video:sequences",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "pose_track",
+    srcs = ["pose_track.cc"],
+    hdrs = ["pose_track.h"],
+    deps = [
+        ":detections",
+        ":internal",
+        ":track_counts",
+        "//base:parallel",
+        "//base:status",
+        "//data:records",
+        "//data:roidb_proto",
+        "//data/video:sequences",
+        "//geometry/matching:touching",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "testing",
+    testonly = True,
+    hdrs = ["testing.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//data:roidb_proto",
+    ],
+)
+
+frcnn_test(
+    name = "tasks_test",
+    data = ["testdata/%s.txtpb" % name for name in [
+        "animals",
+        "masks",
+        "people",
+        "rasters",
+        "tracks",
+    ]],
+    deps = [
+        ":raster",
+        ":report",
+        ":sigmas",
+        ":testing",
+        "//base:file",
+        "//base:testing",
+        "//data:rle",
+        "//third_party:protobuf",
     ],
 )

@@ -6,15 +6,20 @@
 #include <cstddef>
 #include <functional>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/data/keypoints.h"
+#include "frcnn/eval/internal/checks.h"
 #include "frcnn/eval/internal/curve.h"
 #include "frcnn/eval/internal/overlap.h"
 #include "frcnn/eval/internal/ranking.h"
+#include "frcnn/eval/internal/similarity.h"
+#include "frcnn/eval/sigmas.h"
 
 namespace frcnn {
 namespace {
@@ -26,10 +31,10 @@ using eval_internal::Verdict;
 
 // All that differs between scoring boxes, masks and keypoints.
 struct Task {
-  absl::FunctionRef<double(const roidb::Object& detection,
-                           const roidb::Object& truth)>
-      similarity;
-  absl::FunctionRef<double(const roidb::Object& detection)> detection_area;
+  // As in internal/similarity.h, for objects of one class.
+  absl::FunctionRef<std::vector<Pairing>(const roidb::Image& image,
+                                         Objects truths, Objects detections)>
+      similar_pairs;
   absl::FunctionRef<bool(const roidb::Object& truth)> must_be_found;
 };
 
@@ -84,14 +89,13 @@ Criteria CriteriaMetBy(double similarity) {
 // The criteria under which `truth` counts.
 Criteria CriteriaOfTruth(const Task& task, const roidb::Object& truth) {
   if (!task.must_be_found(truth)) return 0;
-  return CriteriaOfArea(truth.has_area() ? truth.area()
-                                         : eval_internal::BoxArea(truth));
+  return CriteriaOfArea(eval_internal::AreaOf(truth));
 }
 
 // Each detection in turn takes the most similar free object that counts, or
 // failing that one that does not, which makes the detection ignored.
-void MatchGreedily(const Task& task, Objects truths, Objects detections,
-                   std::span<Verdict> verdicts) {
+void MatchGreedily(const Task& task, const roidb::Image& image, Objects truths,
+                   Objects detections, std::span<Verdict> verdicts) {
   struct State {
     Criteria counts = 0;
     Criteria taken = 0;
@@ -100,21 +104,19 @@ void MatchGreedily(const Task& task, Objects truths, Objects detections,
   for (const roidb::Object* truth : truths)
     states.push_back({CriteriaOfTruth(task, *truth)});
 
-  absl::InlinedVector<std::pair<double, size_t>, 16> candidates;
-  for (size_t d = 0; d < detections.size(); ++d) {
-    candidates.clear();
-    for (size_t t = 0; t < truths.size(); ++t) {
-      const double similarity = task.similarity(*detections[d], *truths[t]);
-      if (similarity >= kThresholds.front())
-        candidates.emplace_back(similarity, t);
-    }
-    // Of equally similar objects the last one wins, as in pycocotools.
-    std::ranges::sort(candidates, std::greater());
-
+  std::vector<Pairing> pairs;
+  if (!truths.empty()) pairs = task.similar_pairs(image, truths, detections);
+  // Of equally similar objects the last one wins, as in pycocotools.
+  std::ranges::sort(pairs, {}, [](const Pairing& pair) {
+    return std::tuple(pair.row, -pair.gain, -pair.column);
+  });
+  for (int d = 0; d < std::ssize(detections); ++d) {
+    const auto candidates =
+        std::ranges::equal_range(pairs, d, {}, &Pairing::row);
     Criteria unmatched = ~Criteria{0};
     const auto take = [&](bool counting) {
       Criteria matched = 0;
-      for (const auto& [similarity, t] : candidates) {
+      for (const auto& [row, t, similarity] : candidates) {
         State& state = states[t];
         const Criteria eligible = counting ? state.counts : ~state.counts;
         const Criteria won =
@@ -128,7 +130,7 @@ void MatchGreedily(const Task& task, Objects truths, Objects detections,
     verdicts[d].hit = take(true);
     verdicts[d].ignored = take(false);
     verdicts[d].ignored |=
-        unmatched & ~CriteriaOfArea(task.detection_area(*detections[d]));
+        unmatched & ~CriteriaOfArea(eval_internal::AreaOf(*detections[d]));
   }
 }
 
@@ -145,6 +147,7 @@ std::vector<ClassCells> Accumulate(
     std::span<const std::vector<Verdict>> ranked) {
   std::vector<ClassCells> classes(ranked.size());
   for (const roidb::Image& image : truth.images()) {
+    if (image.unlabelled()) continue;
     for (const roidb::Object& object : image.objects()) {
       const Criteria counts = CriteriaOfTruth(task, object);
       for (int size = 0; size < kSizeCount; ++size) {
@@ -183,7 +186,8 @@ double MeanAp(std::span<const ClassCells> classes, Size size) {
 }
 
 double MeanRecall(std::span<const ClassCells> classes, Size size,
-                  int max_detections) {
+                  int max_detections, Criteria thresholds = ~Criteria{0}) {
+  const Criteria criteria = CriteriaOfSize(size) & thresholds;
   Mean mean;
   for (const ClassCells& cells : classes) {
     const Cell& cell = cells[size];
@@ -191,9 +195,10 @@ double MeanRecall(std::span<const ClassCells> classes, Size size,
     int64_t hits = 0;
     for (const Verdict& verdict : cell.ranked) {
       if (verdict.hit && verdict.rank < max_detections)
-        hits += std::popcount(verdict.hit & CriteriaOfSize(size));
+        hits += std::popcount(verdict.hit & criteria);
     }
-    mean.Add(static_cast<double>(hits) / (cell.objects * kThresholdCount));
+    mean.Add(static_cast<double>(hits) /
+             (cell.objects * std::popcount(criteria)));
   }
   return mean.value();
 }
@@ -204,10 +209,8 @@ absl::StatusOr<CocoScores> ScoreTask(const Task& task,
                                      int max_detections) {
   FRCNN_REQUIRE(max_detections > 0, "max_detections must be positive, not ",
                 max_detections);
-  FRCNN_ASSIGN_OR_RETURN(
-      const auto ranked,
-      eval_internal::RankByClass(truth, detections, max_detections,
-                                 std::bind_front(MatchGreedily, task)));
+  const auto ranked = eval_internal::RankByClass(
+      truth, detections, max_detections, std::bind_front(MatchGreedily, task));
   const std::vector<ClassCells> classes = Accumulate(task, truth, ranked);
   CocoScores scores = {
       .ap = MeanAp(classes, kAll),
@@ -220,6 +223,8 @@ absl::StatusOr<CocoScores> ScoreTask(const Task& task,
       .ar10 = MeanRecall(classes, kAll, 10),
       .ar100 = MeanRecall(classes, kAll, 100),
       .ar = MeanRecall(classes, kAll, max_detections),
+      .ar50 = MeanRecall(classes, kAll, max_detections, Criterion(kAll, kAt50)),
+      .ar75 = MeanRecall(classes, kAll, max_detections, Criterion(kAll, kAt75)),
       .ar_small = MeanRecall(classes, kSmall, max_detections),
       .ar_medium = MeanRecall(classes, kMedium, max_detections),
       .ar_large = MeanRecall(classes, kLarge, max_detections),
@@ -242,12 +247,51 @@ absl::StatusOr<CocoScores> ScoreTask(const Task& task,
 absl::StatusOr<CocoScores> ScoreCocoBoxes(const roidb::Roidb& truth,
                                           DetectionLists detections,
                                           const ScoreOptions& options) {
-  const Task boxes = {
-      .similarity = eval_internal::BoxOverlap,
-      .detection_area = eval_internal::BoxArea,
-      .must_be_found = eval_internal::MustBeFound,
+  FRCNN_RETURN_IF_ERROR(eval_internal::CheckBoxes(truth, detections));
+  const auto similar = [](const roidb::Image& /*image*/, Objects truths,
+                          Objects found) {
+    return eval_internal::SimilarBoxes(truths, found, kThresholds.front());
   };
-  return ScoreTask(boxes, truth, detections, options.max_detections());
+  return ScoreTask({similar, eval_internal::MustBeFound}, truth, detections,
+                   options.max_detections());
+}
+
+absl::StatusOr<CocoScores> ScoreCocoMasks(const roidb::Roidb& truth,
+                                          DetectionLists detections,
+                                          const ScoreOptions& options) {
+  FRCNN_RETURN_IF_ERROR(eval_internal::CheckMasks(truth, detections));
+  const auto similar = [](const roidb::Image& image, Objects truths,
+                          Objects found) {
+    return eval_internal::SimilarMasks(image, truths, found,
+                                       kThresholds.front());
+  };
+  const auto must_be_found = [](const roidb::Object& object) {
+    return eval_internal::MustBeFound(object) && object.has_mask();
+  };
+  return ScoreTask({similar, must_be_found}, truth, detections,
+                   options.max_detections());
+}
+
+absl::StatusOr<CocoScores> ScoreCocoKeypoints(const roidb::Roidb& truth,
+                                              DetectionLists detections,
+                                              const ScoreOptions& options) {
+  FRCNN_ASSIGN_OR_RETURN(const std::vector<int> counts,
+                         eval_internal::CheckKeypoints(truth, detections));
+  std::vector<std::vector<double>> sigmas;
+  sigmas.reserve(counts.size());
+  for (int c = 0; c < truth.categories_size(); ++c)
+    sigmas.push_back(KeypointSigmas(truth.categories(c), counts[c]));
+  const auto similar = [&](const roidb::Image& /*image*/, Objects truths,
+                           Objects found) {
+    return eval_internal::SimilarPoses(sigmas[truths[0]->label() - 1], truths,
+                                       found, kThresholds.front());
+  };
+  const auto must_be_found = [](const roidb::Object& object) {
+    return eval_internal::MustBeFound(object) &&
+           CountLabelledKeypoints(object) > 0;
+  };
+  return ScoreTask({similar, must_be_found}, truth, detections,
+                   options.max_keypoint_detections());
 }
 
 }  // namespace frcnn

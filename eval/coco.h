@@ -22,7 +22,7 @@ struct CocoClassScores {
 };
 
 // Means over the classes that have an object and, unless the name gives one,
-// over the IoU thresholds 0.5, 0.55, ..., 0.95. Medium objects have an area
+// over the similarities 0.5, 0.55, ..., 0.95. Medium objects have an area
 // from 32x32 to 96x96.
 struct CocoScores {
   double ap = kUndefinedScore;
@@ -37,6 +37,8 @@ struct CocoScores {
   double ar100 = kUndefinedScore;
   // Recall with the best `max_detections`.
   double ar = kUndefinedScore;
+  double ar50 = kUndefinedScore;
+  double ar75 = kUndefinedScore;
   double ar_small = kUndefinedScore;
   double ar_medium = kUndefinedScore;
   double ar_large = kUndefinedScore;
@@ -51,6 +53,19 @@ struct CocoScores {
 absl::StatusOr<CocoScores> ScoreCocoBoxes(const roidb::Roidb& truth,
                                           DetectionLists detections,
                                           const ScoreOptions& options = {});
+
+// Scores masks, which are runs of the image's size or polygons. A true object
+// with no mask need not be found, and excuses a detection on its box.
+absl::StatusOr<CocoScores> ScoreCocoMasks(const roidb::Roidb& truth,
+                                          DetectionLists detections,
+                                          const ScoreOptions& options = {});
+
+// Scores poses by object keypoint similarity, with KeypointSigmas' tolerances.
+// A true object with no labelled keypoint need not be found. Fails if a
+// detection has another number of keypoints than its class.
+absl::StatusOr<CocoScores> ScoreCocoKeypoints(const roidb::Roidb& truth,
+                                              DetectionLists detections,
+                                              const ScoreOptions& options = {});
 
 }  // namespace frcnn
 

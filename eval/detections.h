@@ -12,7 +12,7 @@ namespace frcnn {
 
 // One list for each image of the true roidb, in its order. A detection has a
 // label of that roidb, a score and a box. Equal scores rank by image id, then
-// by place in the list.
+// by place in the list. Unlabelled frames are not scored.
 using DetectionLists = std::span<const std::vector<roidb::Object>>;
 
 // A figure with no true object to go by, such as the AP of small objects where

@@ -11,6 +11,7 @@
 #include "frcnn/base/testing.h"
 #include "frcnn/eval/coco.h"
 #include "frcnn/eval/report.h"
+#include "frcnn/eval/testing.h"
 #include "frcnn/eval/voc.h"
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
@@ -28,19 +29,8 @@ struct Strip {
   bool crowd = false;
 };
 
-class Case {
- public:
-  // Objects that have a score are detections.
-  explicit Case(const roidb::Roidb& both) : truth(both) {
-    for (int i = 0; i < both.images_size(); ++i) {
-      truth.mutable_images(i)->clear_objects();
-      detections.emplace_back();
-      for (const roidb::Object& object : both.images(i).objects()) {
-        (object.has_score() ? detections.back().emplace_back()
-                            : *truth.mutable_images(i)->add_objects()) = object;
-      }
-    }
-  }
+struct Case : ScoredCase {
+  using ScoredCase::ScoredCase;
 
   CocoScores Coco(const ScoreOptions& options = {}) const {
     return ScoreCocoBoxes(truth, detections, options).value();
@@ -51,9 +41,6 @@ class Case {
   absl::StatusOr<Scores> All(const ScoreOptions& options = {}) const {
     return Score(truth, detections, options);
   }
-
-  roidb::Roidb truth;
-  std::vector<std::vector<roidb::Object>> detections;
 };
 
 Case Images(const std::vector<std::vector<Strip>>& images) {
@@ -305,7 +292,7 @@ TEST(ReportTest, WritesJson) {
   EXPECT_EQ(
       json,
       R"({"bbox":{"AP":0.01,"AP50":0.02,"AP75":0.03,"APs":-1.0,"APm":0.05,"APl":0.06,)"
-      R"("AR1":0.07,"AR10":0.08,"AR100":0.09,"AR":0.1,"ARs":0.11,"ARm":0.12,"ARl":0.13,)"
+      R"("AR1":0.07,"AR10":0.08,"AR100":0.09,"AR":0.1,"AR50":-1.0,"AR75":-1.0,"ARs":0.11,"ARm":0.12,"ARl":0.13,)"
       R"("max_detections":300,"per_class":{"\"猫\"":{"AP":0.14,"AP50":0.15,"objects":7}}},)"
       R"("voc":{"mAP07":0.16,"mAP":0.17,"iou_threshold":0.5,)"
       "\"per_class\":{\"caf\uFFFD\":{\"AP07\":0.18,\"AP\":0.19}}}}");

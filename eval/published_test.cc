@@ -2,23 +2,28 @@
 //
 //   ./bazelw test //eval:published_test --test_arg=/absolute/folder
 //
-// The folder holds, in eval_coco/, instances_val2014_fakebbox100_results.json
-// of cocodataset/cocoapi and instances_val2014_100.json, its 100 images' truth
-// from MiXaiLL76/faster_coco_eval; and in eval_voc/, test_case_1/ and
-// toyexample/ of rafaelpadilla/review_object_detection_metrics.
+// The folder holds
+// - in eval_coco/, instances_val2014_fake{bbox,segm}100_results.json of
+//   cocodataset/cocoapi and, of MiXaiLL76/faster_coco_eval, their truth
+//   instances_val2014_100.json and keypoints/{gt,dt}_dataset.json;
+// - in eval_voc/, test_case_1/ and toyexample/ of
+//   rafaelpadilla/review_object_detection_metrics;
+// - in eval_mot/, TUD-{Campus,Stadtmitte}/{gt,test}.txt of
+// cheind/py-motmetrics.
 
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "frcnn/base/testing.h"
 #include "frcnn/data/coco_results.h"
 #include "frcnn/data/dataset.h"
-#include "frcnn/eval/coco.h"
-#include "frcnn/eval/voc.h"
+#include "frcnn/data/video/mot.h"
+#include "frcnn/data/video/mot_text.h"
+#include "frcnn/eval/report.h"
+#include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
 namespace frcnn {
@@ -73,23 +78,85 @@ void ExpectVoc(const roidb::Roidb& truth, const fs::path& results,
   }
 }
 
-TEST(PublishedTest, CocoBoxes) {
+Scores ScoreCocoFiles(const fs::path& truth, const fs::path& results) {
   const fs::path folder = Folder() / "eval_coco";
-  const auto data = LoadForScoring(
-      {.data = folder / "instances_val2014_100.json", .need_images = false});
-  ASSERT_OK(data);
-  const auto detections = ReadCocoResults(
-      folder / "instances_val2014_fakebbox100_results.json", data->roidb);
-  ASSERT_OK(detections);
-  const CocoScores s = ScoreCocoBoxes(data->roidb, *detections).value();
-  const std::vector<std::pair<double, double>> figures = {
-      {s.ap, 0.504581},       {s.ap50, 0.696973},      {s.ap75, 0.572982},
-      {s.ap_small, 0.585626}, {s.ap_medium, 0.519400}, {s.ap_large, 0.501398},
-      {s.ar1, 0.386813},      {s.ar10, 0.593680},      {s.ar100, 0.595353},
-      {s.ar_small, 0.639811}, {s.ar_medium, 0.566421}, {s.ar_large, 0.564291},
-  };
-  for (const auto& [ours, published] : figures)
-    EXPECT_NEAR(ours, published, 5e-7);
+  const ScoringData data =
+      LoadForScoring({.data = folder / truth, .need_images = false}).value();
+  return Score(data.roidb,
+               ReadCocoResults(folder / results, data.roidb).value())
+      .value();
+}
+
+std::vector<double> TwelveFigures(const CocoScores& s) {
+  return {s.ap,  s.ap50, s.ap75,  s.ap_small, s.ap_medium, s.ap_large,
+          s.ar1, s.ar10, s.ar100, s.ar_small, s.ar_medium, s.ar_large};
+}
+
+auto Near(const std::vector<double>& published, double tolerance = 5e-7) {
+  return testing::Pointwise(testing::DoubleNear(tolerance), published);
+}
+
+TEST(PublishedTest, CocoBoxes) {
+  const Scores scores =
+      ScoreCocoFiles("instances_val2014_100.json",
+                     "instances_val2014_fakebbox100_results.json");
+  EXPECT_THAT(
+      TwelveFigures(scores.bbox),
+      Near({0.504581, 0.696973, 0.572982, 0.585626, 0.519400, 0.501398,
+            0.386813, 0.593680, 0.595353, 0.639811, 0.566421, 0.564291}));
+}
+
+TEST(PublishedTest, CocoMasks) {
+  const Scores scores =
+      ScoreCocoFiles("instances_val2014_100.json",
+                     "instances_val2014_fakesegm100_results.json");
+  EXPECT_THAT(
+      TwelveFigures(scores.segm.value()),
+      Near({0.319545, 0.562288, 0.298927, 0.387374, 0.310183, 0.326934,
+            0.268230, 0.415449, 0.416839, 0.469450, 0.376759, 0.381472}));
+}
+
+TEST(PublishedTest, CocoKeypoints) {
+  const CocoScores s =
+      ScoreCocoFiles("keypoints/gt_dataset.json", "keypoints/dt_dataset.json")
+          .keypoints.value();
+  EXPECT_THAT((std::vector{s.ap, s.ap50, s.ap75, s.ap_medium, s.ap_large, s.ar,
+                           s.ar50, s.ar75, s.ar_medium, s.ar_large}),
+              Near({0.504884, 0.722772, 0.633663, 0.466337, 0.750495, 0.518182,
+                    0.727273, 0.636364, 0.466667, 0.750000}));
+}
+
+// The columns of the MOTChallenge devkit's table.
+std::vector<double> MotFigures(const fs::path& name) {
+  const fs::path folder = Folder() / "eval_mot" / name;
+  std::vector<std::string> notes;
+  const roidb::Roidb truth = ReadMotSequence(folder / "gt.txt", notes).value();
+  std::vector<std::vector<roidb::Object>> tracks(truth.images_size());
+  const std::vector<MotRow> rows = ReadMot(folder / "test.txt").value();
+  for (const MotRow& row : rows)
+    tracks.at(row.frame - 1).push_back(MotObject(row));
+  const TrackCounts c = ScoreMot(truth, tracks).value().all;
+  std::vector<double> figures;
+  for (const double share :
+       {c.idf1(), c.id_precision(), c.id_recall(), c.recall(), c.precision()})
+    figures.push_back(100 * share);
+  for (const int64_t count :
+       {c.tracks(), c.mostly_tracked, c.partly_tracked, c.mostly_lost,
+        c.false_positives(), c.misses(), c.switches, c.fragmentations})
+    figures.push_back(count);
+  figures.insert(figures.end(), {100 * c.mota(), 100 * c.motp()});
+  return figures;
+}
+
+TEST(PublishedTest, Mot) {
+  EXPECT_THAT(MotFigures("TUD-Campus"),
+              Near({55.8, 73.0, 45.1, 58.2, 94.1, 8, 1, 6, 1, 13, 150, 7, 7,
+                    52.6, 72.3},
+                   0.05));
+  EXPECT_THAT(MotFigures("TUD-Stadtmitte"),
+              Near({64.5, 82.0, 53.1, 60.9, 94.0, 10, 5, 4, 1, 45, 452, 7, 6,
+                    56.4, 65.4},
+                   0.05));
 }
 
 TEST(PublishedTest, VocConstructedCase) {
@@ -128,7 +195,7 @@ TEST(PublishedTest, VocCats) {
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   if (argc != 2) {
-    std::cerr << "Give the folder that holds eval_coco/ and eval_voc/.\n";
+    std::cerr << "Give the folder that holds the eval_* folders.\n";
     return 1;
   }
   frcnn::Folder() = argv[1];

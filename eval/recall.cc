@@ -6,12 +6,14 @@
 #include <cstdint>
 #include <functional>
 #include <numeric>
+#include <tuple>
+#include <utility>
 
-#include "absl/container/flat_hash_set.h"
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/eval/internal/overlap.h"
 #include "frcnn/eval/internal/ranking.h"
+#include "frcnn/eval/internal/similarity.h"
 
 namespace frcnn {
 namespace {
@@ -24,44 +26,30 @@ constexpr int kAt70 = 4;
 // Objects covered at each threshold.
 using Hits = std::array<int64_t, kThresholds.size()>;
 
-struct Pair {
-  double iou;
-  int object;
-  // The proposal's place by score.
-  int rank;
-};
-
-// The pairs that reach the lowest threshold, best first.
-std::vector<Pair> FindPairs(const roidb::Image& image,
-                            const std::vector<roidb::Object>& proposals) {
-  std::vector<int> order(proposals.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](int i) { return proposals[i].score(); });
-  std::vector<Pair> pairs;
-  for (int i = 0; i < image.objects_size(); ++i) {
-    if (!eval_internal::MustBeFound(image.objects(i))) continue;
-    for (int rank = 0; rank < std::ssize(order); ++rank) {
-      const double iou =
-          eval_internal::BoxOverlap(proposals[order[rank]], image.objects(i));
-      if (iou >= kThresholds[0]) pairs.push_back({iou, i, rank});
-    }
-  }
-  std::ranges::stable_sort(pairs, std::greater(), &Pair::iou);
+// The pairs that reach the lowest threshold, best first. A pair's row is the
+// proposal's place by score.
+std::vector<Pairing> FindPairs(const roidb::Image& image,
+                               const std::vector<roidb::Object>& proposals) {
+  if (image.unlabelled()) return {};
+  auto truths = eval_internal::PointersTo(image.objects());
+  std::erase_if(truths, [](const roidb::Object* truth) {
+    return !eval_internal::MustBeFound(*truth);
+  });
+  auto ranked = eval_internal::PointersTo(proposals);
+  std::ranges::stable_sort(ranked, std::greater(), &roidb::Object::score);
+  std::vector<Pairing> pairs =
+      eval_internal::SimilarBoxes(truths, ranked, kThresholds[0]);
+  std::ranges::sort(pairs, {}, [](const Pairing& pair) {
+    return std::tuple(-pair.gain, pair.column, pair.row);
+  });
   return pairs;
 }
 
-void AddHits(const std::vector<Pair>& pairs, int limit, Hits& hits) {
-  absl::flat_hash_set<int> objects;
-  absl::flat_hash_set<int> ranks;
-  for (const Pair& pair : pairs) {
-    if (pair.rank >= limit || objects.contains(pair.object) ||
-        !ranks.insert(pair.rank).second) {
-      continue;
-    }
-    objects.insert(pair.object);
+void AddHits(std::vector<Pairing> pairs, int limit, Hits& hits) {
+  std::erase_if(pairs, [&](const Pairing& pair) { return pair.row >= limit; });
+  for (const Pairing& pair : AssignGreedily(std::move(pairs))) {
     for (size_t t = 0; t < hits.size(); ++t)
-      hits[t] += pair.iou >= kThresholds[t];
+      hits[t] += pair.gain >= kThresholds[t];
   }
 }
 
@@ -75,6 +63,7 @@ absl::StatusOr<std::vector<ProposalRecall>> ScoreRecall(
                 truth.images_size());
   double objects = 0;
   for (int i = 0; i < truth.images_size(); ++i) {
+    if (truth.images(i).unlabelled()) continue;
     objects += std::ranges::count_if(truth.images(i).objects(),
                                      eval_internal::MustBeFound);
     for (const roidb::Object& proposal : proposals[i]) {
@@ -83,7 +72,7 @@ absl::StatusOr<std::vector<ProposalRecall>> ScoreRecall(
           "a proposal of ", truth.images(i).path(), " is not finite");
     }
   }
-  std::vector<std::vector<Pair>> pairs(proposals.size());
+  std::vector<std::vector<Pairing>> pairs(proposals.size());
   ParallelFor(truth.images_size(), [&](int64_t i) {
     pairs[i] = FindPairs(truth.images(i), proposals[i]);
   });
@@ -95,7 +84,7 @@ absl::StatusOr<std::vector<ProposalRecall>> ScoreRecall(
     ProposalRecall& recall = recalls.emplace_back(limit);
     if (objects == 0) continue;
     Hits hits{};
-    for (const std::vector<Pair>& image : pairs) AddHits(image, limit, hits);
+    for (const std::vector<Pairing>& image : pairs) AddHits(image, limit, hits);
     recall.recall50 = hits[kAt50] / objects;
     recall.recall70 = hits[kAt70] / objects;
     recall.average =

@@ -7,13 +7,16 @@
 #ifndef FRCNN_EVAL_REPORT_H_
 #define FRCNN_EVAL_REPORT_H_
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "frcnn/data/roidb.pb.h"
 #include "frcnn/eval/coco.h"
 #include "frcnn/eval/detections.h"
+#include "frcnn/eval/mot.h"
 #include "frcnn/eval/options.pb.h"
+#include "frcnn/eval/pose_track.h"
 #include "frcnn/eval/voc.h"
 
 namespace frcnn {
@@ -21,21 +24,22 @@ namespace frcnn {
 struct Scores {
   CocoScores bbox;
   VocScores voc;
+  std::optional<CocoScores> segm;
+  std::optional<CocoScores> keypoints;
+  std::optional<MotScores> tracking;
+  std::optional<PoseTrackScores> pose_tracking;
 };
 
+// Scores boxes, and each other task that both the truth and the detections
+// have. If `tracks` is given, tracking is scored on it, and not on
+// `detections`.
 absl::StatusOr<Scores> Score(const roidb::Roidb& truth,
                              DetectionLists detections,
-                             const ScoreOptions& options = {});
+                             const ScoreOptions& options = {},
+                             std::optional<DetectionLists> tracks = {});
 
-// The text of eval.json. An undefined figure is -1, as in pycocotools, and a
-// class with no object is left out.
-//
-//   {"bbox": {"AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10",
-//   "AR100",
-//             "AR", "ARs", "ARm", "ARl", "max_detections",
-//             "per_class": {NAME: {"AP", "AP50", "objects"}}},
-//    "voc": {"mAP07", "mAP", "iou_threshold", "per_class": {NAME: {"AP07",
-//    "AP"}}}}
+// The text of eval.json, which docs/scores.md describes. An undefined figure is
+// -1, as in pycocotools, and a class with no object is left out.
 std::string ScoresJson(const Scores& scores);
 
 // A few lines for a terminal: the main figures, then the classes from the

@@ -1,17 +1,20 @@
 #include "frcnn/eval/voc.h"
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "frcnn/base/status.h"
+#include "frcnn/eval/internal/checks.h"
 #include "frcnn/eval/internal/curve.h"
-#include "frcnn/eval/internal/overlap.h"
 #include "frcnn/eval/internal/ranking.h"
+#include "frcnn/eval/internal/similarity.h"
 
 namespace frcnn {
 namespace {
@@ -25,21 +28,27 @@ constexpr eval_internal::Criteria kOnlyCriterion = 1;
 constexpr std::array<double, 11> kRecalls = {0,   0.1, 0.2, 0.3, 0.4, 0.5,
                                              0.6, 0.7, 0.8, 0.9, 1};
 
-void MatchNearest(double threshold, Objects truths, Objects detections,
+void MatchNearest(double threshold, const roidb::Image& /*image*/,
+                  Objects truths, Objects detections,
                   std::span<Verdict> verdicts) {
+  if (truths.empty()) return;
+  std::vector<Pairing> pairs = eval_internal::SimilarBoxes(
+      truths, detections, std::nextafter(threshold, 1));
+  std::ranges::sort(pairs, {}, [](const Pairing& pair) {
+    return std::pair(pair.row, pair.column);
+  });
   std::vector<bool> found(truths.size());
-  for (size_t d = 0; d < detections.size(); ++d) {
-    std::optional<size_t> nearest;
-    double best = threshold;
+  for (int d = 0; d < std::ssize(detections); ++d) {
+    std::optional<int> nearest;
+    double best = 0;
     bool in_crowd = false;
-    for (size_t t = 0; t < truths.size(); ++t) {
-      const double overlap =
-          eval_internal::BoxOverlap(*detections[d], *truths[t]);
-      if (truths[t]->crowd()) {
-        in_crowd |= overlap > threshold;
-      } else if (overlap > best) {
-        best = overlap;
-        nearest = t;
+    for (const Pairing& pair :
+         std::ranges::equal_range(pairs, d, {}, &Pairing::row)) {
+      if (truths[pair.column]->crowd()) {
+        in_crowd = true;
+      } else if (pair.gain > best) {
+        best = pair.gain;
+        nearest = pair.column;
       }
     }
     const bool difficult = nearest && truths[*nearest]->difficult();
@@ -61,13 +70,14 @@ absl::StatusOr<VocScores> ScoreVoc(const roidb::Roidb& truth,
   FRCNN_REQUIRE(threshold >= 0 && threshold < 1,
                 "voc_iou_threshold must be at least 0 and below 1, not ",
                 threshold);
-  FRCNN_ASSIGN_OR_RETURN(const auto ranked,
-                         eval_internal::RankByClass(
-                             truth, detections, std::numeric_limits<int>::max(),
-                             std::bind_front(MatchNearest, threshold)));
+  FRCNN_RETURN_IF_ERROR(eval_internal::CheckBoxes(truth, detections));
+  const auto ranked = eval_internal::RankByClass(
+      truth, detections, std::numeric_limits<int>::max(),
+      std::bind_front(MatchNearest, threshold));
 
   std::vector<int64_t> objects(truth.categories_size());
   for (const roidb::Image& image : truth.images()) {
+    if (image.unlabelled()) continue;
     for (const roidb::Object& object : image.objects()) {
       objects[object.label() - 1] += eval_internal::MustBeFound(object);
     }

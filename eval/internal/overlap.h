@@ -15,6 +15,11 @@ inline double BoxArea(const roidb::Object& object) {
   return (box.x2() - box.x1()) * (box.y2() - box.y1());
 }
 
+// What COCO's size ranges go by.
+inline double AreaOf(const roidb::Object& object) {
+  return object.has_area() ? object.area() : BoxArea(object);
+}
+
 // The IoU or, if `truth` is a crowd, the share of `detection` that is inside
 // it.
 inline double BoxOverlap(const roidb::Object& detection,

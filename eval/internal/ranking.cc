@@ -1,7 +1,6 @@
 #include "frcnn/eval/internal/ranking.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <numeric>
@@ -9,44 +8,19 @@
 #include <tuple>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
 #include "frcnn/base/parallel.h"
-#include "frcnn/base/status.h"
 
 namespace frcnn::eval_internal {
 namespace {
 
 constexpr int64_t kImagesPerTask = 16;
 
-absl::Status CheckObject(const roidb::Object& object, int categories) {
-  FRCNN_REQUIRE(object.label() >= 1 && object.label() <= categories, "label ",
-                object.label(), " is not one of the data set's ", categories,
-                " classes, which count from 1");
-  FRCNN_REQUIRE(std::isfinite(object.score()), "a score is not finite");
-  const roidb::Box& box = object.box();
-  FRCNN_REQUIRE(std::isfinite(box.x1() + box.y1() + box.x2() + box.y2()),
-                "a box is not finite");
-  return absl::OkStatus();
-}
-
-template <typename Range>
-absl::StatusOr<std::vector<const roidb::Object*>> CheckedPointers(
-    const Range& objects, int categories) {
-  std::vector<const roidb::Object*> pointers;
-  pointers.reserve(objects.size());
-  for (const roidb::Object& object : objects) {
-    FRCNN_RETURN_IF_ERROR(CheckObject(object, categories));
-    pointers.push_back(&object);
-  }
-  return pointers;
-}
-
-absl::StatusOr<std::vector<Verdict>> JudgeImage(
-    const roidb::Image& image, const std::vector<roidb::Object>& found,
-    int categories, size_t max_detections, Judge judge) {
-  FRCNN_ASSIGN_OR_RETURN(auto truths,
-                         CheckedPointers(image.objects(), categories));
-  FRCNN_ASSIGN_OR_RETURN(auto detections, CheckedPointers(found, categories));
+std::vector<Verdict> JudgeImage(const roidb::Image& image,
+                                const std::vector<roidb::Object>& found,
+                                size_t max_detections, Judge judge) {
+  if (image.unlabelled()) return {};
+  auto truths = PointersTo(image.objects());
+  auto detections = PointersTo(found);
   std::ranges::stable_sort(truths, {}, &roidb::Object::label);
   std::ranges::stable_sort(detections, {}, [](const roidb::Object* detection) {
     return std::pair(detection->label(), -detection->score());
@@ -64,7 +38,8 @@ absl::StatusOr<std::vector<Verdict>> JudgeImage(
       verdicts.push_back(
           {.score = detection->score(), .label = label, .rank = rank++});
     }
-    judge(std::ranges::equal_range(truths, label, {}, &roidb::Object::label),
+    judge(image,
+          std::ranges::equal_range(truths, label, {}, &roidb::Object::label),
           best, std::span(verdicts).last(best.size()));
     rest = rest.subspan(all.size());
   }
@@ -84,29 +59,21 @@ std::vector<int> OrderById(const roidb::Roidb& truth) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::vector<Verdict>>> RankByClass(
-    const roidb::Roidb& truth, DetectionLists detections, int max_detections,
-    Judge judge) {
-  FRCNN_REQUIRE(std::ssize(detections) == truth.images_size(), "there are ",
-                detections.size(), " lists of detections for ",
-                truth.images_size(), " images; give one for each");
-  std::vector<absl::StatusOr<std::vector<Verdict>>> by_image(detections.size());
+std::vector<std::vector<Verdict>> RankByClass(const roidb::Roidb& truth,
+                                              DetectionLists detections,
+                                              int max_detections, Judge judge) {
+  std::vector<std::vector<Verdict>> by_image(detections.size());
   ParallelForRanges(
       truth.images_size(), kImagesPerTask, [&](int64_t begin, int64_t end) {
         for (int64_t i = begin; i < end; ++i) {
           by_image[i] =
-              JudgeImage(truth.images(i), detections[i],
-                         truth.categories_size(), max_detections, judge);
+              JudgeImage(truth.images(i), detections[i], max_detections, judge);
         }
       });
 
   std::vector<std::vector<Verdict>> by_class(truth.categories_size());
   for (const int i : OrderById(truth)) {
-    if (!by_image[i].ok()) {
-      return WithContext(by_image[i].status(),
-                         absl::StrCat("cannot score ", truth.images(i).path()));
-    }
-    for (const Verdict& verdict : *by_image[i])
+    for (const Verdict& verdict : by_image[i])
       by_class[verdict.label - 1].push_back(verdict);
   }
   ParallelFor(truth.categories_size(), [&](int64_t c) {

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "absl/status/statusor.h"
 #include "frcnn/data/roidb.pb.h"
 #include "frcnn/eval/detections.h"
 
@@ -33,16 +32,25 @@ inline bool MustBeFound(const roidb::Object& truth) {
   return !truth.crowd() && !truth.difficult();
 }
 
+template <typename Range>
+std::vector<const roidb::Object*> PointersTo(const Range& objects) {
+  std::vector<const roidb::Object*> pointers;
+  pointers.reserve(objects.size());
+  for (const roidb::Object& object : objects) pointers.push_back(&object);
+  return pointers;
+}
+
 // Sets `hit` and `ignored` for the detections of one class in one image, which
 // come best first. It is called from several threads at once.
-using Judge = absl::FunctionRef<void(Objects truths, Objects detections,
-                                     std::span<Verdict>)>;
+using Judge = absl::FunctionRef<void(const roidb::Image& image, Objects truths,
+                                     Objects detections, std::span<Verdict>)>;
 
 // For each category, the verdicts on its detections in all images, best first.
-// An image contributes at most `max_detections` to a category.
-absl::StatusOr<std::vector<std::vector<Verdict>>> RankByClass(
-    const roidb::Roidb& truth, DetectionLists detections, int max_detections,
-    Judge judge);
+// An image contributes at most `max_detections` to a category, and nothing if
+// it is unlabelled. The input has passed CheckBoxes.
+std::vector<std::vector<Verdict>> RankByClass(const roidb::Roidb& truth,
+                                              DetectionLists detections,
+                                              int max_detections, Judge judge);
 
 }  // namespace frcnn::eval_internal
 
