@@ -80,7 +80,7 @@ absl::StatusOr<int> AnchorsPerCell(const AnchorOptions& options,
 
 absl::StatusOr<AnchorGrid> MakeAnchorGrid(
     const AnchorOptions& options, int64_t padded_height, int64_t padded_width,
-    const std::vector<AnchorLevel>& levels, int frames) {
+    const std::vector<AnchorLevel>& levels, int frames, Device* device) {
   AnchorGrid grid{.levels = levels, .offsets = {0}};
   FRCNN_ASSIGN_OR_RETURN(grid.per_cell,
                          AnchorsPerCell(options, std::ssize(levels)));
@@ -97,8 +97,9 @@ absl::StatusOr<AnchorGrid> MakeAnchorGrid(
   }
 
   const int64_t count = grid.offsets.back();
-  grid.boxes = Tensor::Empty(frames == 1 ? Shape{1, count, 4}
-                                         : Shape{1, count, frames, 4});
+  grid.boxes = Tensor::Empty(
+      frames == 1 ? Shape{1, count, 4} : Shape{1, count, frames, 4},
+      DType::kFloat32, device);
   for (int l = 0; l < std::ssize(levels); ++l) {
     const AnchorLevel& level = levels[l];
     const int64_t stride_y =
@@ -108,7 +109,7 @@ absl::StatusOr<AnchorGrid> MakeAnchorGrid(
     const Tensor part =
         grid.boxes[0].Slice(grid.offsets[l], grid.offsets[l + 1]);
     FRCNN_RETURN_IF_ERROR(TileBoxes(
-        CellAnchors(options, l, level.stride), stride_y, stride_x,
+        CellAnchors(options, l, level.stride).To(device), stride_y, stride_x,
         part.Reshaped({level.height, level.width, grid.per_cell, frames, 4})));
   }
   return grid;

@@ -43,7 +43,8 @@ absl::StatusOr<int> AnchorsPerCell(const AnchorOptions& options,
 // With more than one frame, anchors are tubes that stand still.
 absl::StatusOr<AnchorGrid> MakeAnchorGrid(
     const AnchorOptions& options, int64_t padded_height, int64_t padded_width,
-    const std::vector<AnchorLevel>& levels, int frames = 1);
+    const std::vector<AnchorLevel>& levels, int frames = 1,
+    Device* device = nullptr);
 
 }  // namespace frcnn
 

@@ -98,7 +98,8 @@ absl::StatusOr<Proposals> Propose(
                    pre_nms > 0 ? pre_nms : grid.offsets.back()));
     level_boxes.push_back(best.rois.boxes);
     level_scores.push_back(best.scores);
-    level_ids.push_back(Tensor::Full(best.scores.shape(), l));
+    level_ids.push_back(
+        Tensor::Full(best.scores.shape(), l, best.scores.device()));
   }
   FRCNN_ASSIGN_OR_RETURN(const Tensor boxes, ConcatRows(level_boxes));
   FRCNN_ASSIGN_OR_RETURN(const Tensor scores, ConcatRows(level_scores));

@@ -25,10 +25,12 @@ class BoxHead : public Head {
         classifier_(parameters, {.name = "roi_heads.box_predictor.cls_score",
                                  .shape = {labels, trunk_->width()},
                                  .deviation = 0.01,
+                                 .predicts = true,
                                  .rows_per_class = 1}),
         regressor_(parameters, {.name = "roi_heads.box_predictor.bbox_pred",
                                 .shape = {4 * labels, trunk_->width()},
                                 .deviation = 0.001,
+                                .predicts = true,
                                 .rows_per_class = 4}) {}
 
   absl::Status AddLosses(std::span<const Variable> features,

@@ -60,9 +60,10 @@ void ExpectRecorded(const std::string& name, const Body& body, int size,
   ASSERT_OK(vectors.gradient->Add(Wave(vectors.value.shape())));
   ASSERT_OK(tape.Backward());
   Parameter& first = *parameters.begin();
-  EXPECT_LT(RelativeError(first.ToFileLayout(first.gradient.Accumulator()),
-                          recorded.at(name + ".first_gradient")),
-            1e-3);
+  EXPECT_LT(
+      RelativeError(first.ToFileLayout(first.gradient.Accumulator()).value(),
+                    recorded.at(name + ".first_gradient")),
+      1e-3);
 }
 
 TEST(Classic, Vgg16MatchesPyTorchAndDropsNothingAtInference) {

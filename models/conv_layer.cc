@@ -26,7 +26,7 @@ absl::Status SendToInput(const Tensor& gradient, const Filter& filter,
 }  // namespace
 
 ConvLayer::ConvLayer(Parameters& parameters, const ConvSpec& spec)
-    : stride_(spec.stride), padding_(spec.padding) {
+    : stride_(spec.stride), padding_(spec.padding), predicts_(spec.predicts) {
   const auto declare = [&](const auto& layer, const char* suffix,
                            ParameterSpec parameter) {
     parameter.name = layer.name + suffix;
@@ -101,7 +101,8 @@ absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
   ConvEpilogue epilogue = {
       .bias = bias_->value,
       .addend = fused.addend ? fused.addend->value : Tensor(),
-      .relu = fused.relu};
+      .relu = fused.relu,
+      .floats = predicts_};
   if (norm_weight_) {
     FRCNN_ASSIGN_OR_RETURN(
         const Affine folded,
@@ -110,6 +111,7 @@ absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
     filter.scale = folded.scale;
     epilogue.bias = folded.shift;
   }
+  FRCNN_RETURN_IF_ERROR(Fold(filter));
   Variable output = {.rectified = fused.relu};
   FRCNN_ASSIGN_OR_RETURN(output.value, Convolve(x.value, filter, epilogue));
 

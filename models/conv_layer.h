@@ -35,6 +35,8 @@ struct ConvSpec {
   // Follows the layer in place of a bias.
   std::optional<FrozenNormSpec> norm;
   bool trained = true;
+  // Its output is a prediction, and float32 on any device.
+  bool predicts = false;
   // As in ParameterSpec.
   bool flat_in_files = false;
   int64_t rows_per_class = 0;
@@ -68,6 +70,7 @@ class ConvLayer {
 
   int stride_;
   std::optional<int> padding_;
+  bool predicts_;
   Parameter* weight_;
   // The layer's, or the norm's.
   Parameter* bias_ = nullptr;

@@ -30,9 +30,8 @@ Variable Recorded(Tensor value, std::span<const Variable> inputs, Tape* tape,
   for (const Variable& input : inputs) {
     tracked |= input.gradient != nullptr;
     // What an untracked input is sent is thrown away.
-    gradients.push_back(input.gradient
-                            ? input.gradient
-                            : std::make_shared<Gradient>(input.value.shape()));
+    gradients.push_back(input.gradient ? input.gradient
+                                       : Gradient::For(input.value));
   }
   if (!tape || !tracked) return output;
   tape->Record(output,

@@ -69,11 +69,14 @@ absl::StatusOr<std::vector<std::vector<roidb::Object>>> Model::Detect(
     const Minibatch& batch) const {
   FRCNN_ASSIGN_OR_RETURN(const Predictions predictions, Predict(batch));
   const auto& [rois, logits] = predictions.proposals;
-  const DetectionSets found = heads_.empty()
-                                  ? DetectionSets{.boxes = rois.boxes,
-                                                  .scores = logits,
-                                                  .counts = rois.counts}
-                                  : predictions.detections;
+  DetectionSets found = heads_.empty() ? DetectionSets{.boxes = rois.boxes,
+                                                       .scores = logits,
+                                                       .counts = rois.counts}
+                                       : predictions.detections;
+  for (Tensor* tensor :
+       {&found.boxes, &found.labels, &found.scores, &found.counts}) {
+    FRCNN_ASSIGN_OR_RETURN(*tensor, tensor->ToHost());
+  }
   FRCNN_RETURN_IF_ERROR(
       RequireShape(found.boxes, "the detections",
                    {std::ssize(batch.sources), kAnyLength, 4}));

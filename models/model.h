@@ -38,6 +38,9 @@ class Model {
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
 
+  // Where the parameters are, and so where batches must be.
+  Device* device() const { return parameters_.device(); }
+
   // In all that follows, a batch's own proposals take the place of the RPN's.
   // With no RPN, a batch must have them.
 

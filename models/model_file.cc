@@ -116,13 +116,20 @@ absl::Status Transfer(const Model& source, uint64_t seed, Model& model) {
 
 }  // namespace
 
-TensorFile ToFile(const Model& model) {
+absl::Status SaveModel(const std::filesystem::path& path, const Model& model) {
+  FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ToFile(model));
+  return WriteSafetensors(path, file);
+}
+
+absl::StatusOr<TensorFile> ToFile(const Model& model) {
+  FRCNN_ASSIGN_OR_RETURN(TensorMap tensors, model.parameters().Save());
   ModelConfig config = model.config();
   FillDefaults(config);
-  return {.tensors = model.parameters().Save(),
-          .metadata = {{"format", "frcnn"},
-                       {"format_version", absl::StrCat(kFormatVersion)},
-                       {"config", ToText(config)}}};
+  return TensorFile{
+      .tensors = std::move(tensors),
+      .metadata = {{"format", "frcnn"},
+                   {"format_version", absl::StrCat(kFormatVersion)},
+                   {"config", ToText(config)}}};
 }
 
 bool IsModelFile(const TensorFile& file) {

@@ -14,7 +14,8 @@
 
 namespace frcnn {
 
-TensorFile ToFile(const Model& model);
+absl::StatusOr<TensorFile> ToFile(const Model& model);
+absl::Status SaveModel(const std::filesystem::path& path, const Model& model);
 
 // Whether `file` is one of ours, as opposed to bare weights.
 bool IsModelFile(const TensorFile& file);
@@ -31,6 +32,7 @@ absl::StatusOr<Model> LoadModel(
 // pretrained trunk, or from a model file, which gives the body, RPN and heads
 // that both have. If that model has other classes, those whose names match
 // carry over. All else is drawn from `seed`. Any other mismatch is an error.
+// `model` is still on the host.
 absl::Status InitializeFrom(const TensorFile& file, uint64_t seed,
                             Model& model);
 

@@ -178,7 +178,7 @@ TEST(Tape, PassesAGradientCheckThroughSharedValues) {
 TEST(ModelFile, HoldsTheWholeModel) {
   const Model model = SmallModel();
   const auto path = FreshDirectory() / "model.safetensors";
-  TensorFile file = ToFile(model);
+  TensorFile file = ToFile(model).value();
   EXPECT_EQ(file.tensors.at("backbone.body.conv1.weight").shape(),
             Shape({2, 3, 7, 7}));
   EXPECT_EQ(file.tensors.at("roi_heads.box_head.fc6.weight").shape(),
@@ -191,7 +191,7 @@ TEST(ModelFile, HoldsTheWholeModel) {
 
   file.metadata["format_version"] = "2";
   EXPECT_ERROR(ConfigOf(file), "newer");
-  file = ToFile(model);
+  file = ToFile(model).value();
   file.metadata["config"] =
       ToText(SmallConfig("fpn { channels: 2048 } box_head { roi_align { size: "
                          "64 } mlp { width: 16384 } }"));
@@ -200,11 +200,11 @@ TEST(ModelFile, HoldsTheWholeModel) {
 }
 
 TEST(ModelFile, FineTuningKeepsTheRowsOfMatchingClasses) {
-  const TensorFile source = ToFile(SmallModel("", /*seed=*/1));
+  const TensorFile source = ToFile(SmallModel("", /*seed=*/1)).value();
   Model model =
       BuildModel(SmallConfig(R"(classes: ["dög", "eel", "cat"])")).value();
   ASSERT_OK(InitializeFrom(source, 0, model));
-  const TensorMap result = model.parameters().Save();
+  const TensorMap result = model.parameters().Save().value();
   const std::string regressor = "roi_heads.box_predictor.bbox_pred.weight";
   const auto rows = [&](const TensorMap& tensors, int64_t label) {
     return tensors.at(regressor)
@@ -228,8 +228,9 @@ TEST(ModelFile, FineTuningKeepsTheRowsOfMatchingClasses) {
 TEST(ModelFile, LoadsAClassifiersBodyOfTheSameDepthOnly) {
   const auto classifier = [](const std::string& overrides) {
     TensorFile file = {.tensors = {{"fc.weight", Tensor::Zeros({5, 16})}}};
-    for (const auto& [name, tensor] :
-         SmallModel(overrides, /*seed=*/1).parameters().Save()) {
+    for (const TensorMap saved =
+             SmallModel(overrides, /*seed=*/1).parameters().Save().value();
+         const auto& [name, tensor] : saved) {
       if (name.starts_with(kBodyPrefix))
         file.tensors[name.substr(kBodyPrefix.size())] = tensor;
     }
@@ -238,7 +239,7 @@ TEST(ModelFile, LoadsAClassifiersBodyOfTheSameDepthOnly) {
   Model model = BuildModel(SmallConfig()).value();
   const TensorFile file = classifier("");
   ASSERT_OK(InitializeFrom(file, 0, model));
-  EXPECT_EQ(RelativeError(model.parameters().Save().at(
+  EXPECT_EQ(RelativeError(model.parameters().Save().value().at(
                               "backbone.body.layer4.1.conv2.weight"),
                           file.tensors.at("layer4.1.conv2.weight")),
             0);
@@ -268,6 +269,7 @@ TEST(ModelFile, LoadsVggsLinearLayersAsTimmStoresThem) {
   ASSERT_OK(InitializeFrom(file, 0, model));
   EXPECT_EQ(model.parameters()
                 .Save()
+                .value()
                 .at("roi_heads.box_head.fc6.weight")
                 .ToVector<float>(),
             file.tensors.at("pre_logits.fc1.weight").ToVector<float>());

@@ -41,7 +41,8 @@ Shape Parameter::FileShape() const {
                                      int64_t{1}, std::multiplies<>())};
 }
 
-Tensor Parameter::ToFileLayout(const Tensor& tensor) const {
+absl::StatusOr<Tensor> Parameter::ToFileLayout(const Tensor& anywhere) const {
+  FRCNN_ASSIGN_OR_RETURN(const Tensor tensor, anywhere.ToHost());
   return (LayoutsAgree(spec.shape)
               ? tensor
               : tensor.Permuted(LastAxisSecond(Axes(spec.shape))))
@@ -81,6 +82,16 @@ void Parameters::Initialize(uint64_t seed) {
             values[i] = init.mean + init.deviation * key.Normal(i);
         });
   }
+  MoveTo(device_);
+}
+
+void Parameters::MoveTo(Device* device) {
+  device_ = device;
+  for (Parameter& parameter : parameters_) {
+    parameter.value = parameter.value.To(device);
+    parameter.gradient =
+        Gradient(parameter.spec.shape, DType::kFloat32, device);
+  }
 }
 
 absl::Status Parameters::Load(const TensorMap& tensors) {
@@ -88,13 +99,16 @@ absl::Status Parameters::Load(const TensorMap& tensors) {
     FRCNN_ASSIGN_OR_RETURN(parameter.value, parameter.FromFileLayout(
                                                 tensors, parameter.spec.name));
   }
+  MoveTo(device_);
   return absl::OkStatus();
 }
 
-TensorMap Parameters::Save() const {
+absl::StatusOr<TensorMap> Parameters::Save() const {
   TensorMap tensors;
-  for (const Parameter& parameter : parameters_)
-    tensors[parameter.spec.name] = parameter.ToFileLayout(parameter.value);
+  for (const Parameter& parameter : parameters_) {
+    FRCNN_ASSIGN_OR_RETURN(tensors[parameter.spec.name],
+                           parameter.ToFileLayout(parameter.value));
+  }
   return tensors;
 }
 

@@ -44,10 +44,10 @@ struct Parameter {
   explicit Parameter(const ParameterSpec& declared)
       : spec(declared), gradient(declared.shape) {}
 
-  // Converts a tensor like `value` to the layout of files, which may share its
-  // memory.
   Shape FileShape() const;
-  Tensor ToFileLayout(const Tensor& tensor) const;
+  // Converts a tensor like `value` to the layout of files, on the host, which
+  // may share its memory.
+  absl::StatusOr<Tensor> ToFileLayout(const Tensor& anywhere) const;
   // Reads `name` from `tensors`; an error if it is absent or of another shape.
   absl::StatusOr<Tensor> FromFileLayout(const TensorMap& tensors,
                                         std::string_view name) const;
@@ -73,7 +73,12 @@ class Parameters {
 
   // Sets every value from `tensors`, which may hold others too.
   absl::Status Load(const TensorMap& tensors);
-  TensorMap Save() const;
+  absl::StatusOr<TensorMap> Save() const;
+
+  // Moves the values, which are on the host or there already, to `device`, as
+  // Initialize and Load then do too.
+  void MoveTo(Device* device);
+  Device* device() const { return device_; }
 
   auto begin() { return parameters_.begin(); }
   auto end() { return parameters_.end(); }
@@ -82,6 +87,7 @@ class Parameters {
 
  private:
   std::deque<Parameter> parameters_;
+  Device* device_ = nullptr;
 };
 
 }  // namespace frcnn

@@ -104,7 +104,8 @@ TEST_P(Parity, LossesAndGradients) {
     const std::string name = "gradient." + parameter.spec.name;
     ASSERT_EQ(parameter.spec.trained, file_.tensors.contains(name)) << name;
     if (parameter.spec.trained)
-      compare(name, parameter.ToFileLayout(parameter.gradient.Accumulator()),
+      compare(name,
+              parameter.ToFileLayout(parameter.gradient.Accumulator()).value(),
               worst_gradient);
   }
   for (const auto& [error, name] : {worst_loss, worst_gradient})

@@ -33,10 +33,12 @@ Rpn::Rpn(RpnConfig config, const std::vector<Level>& levels, int64_t channels,
            .shape = {(config_.objectness() == RpnConfig::SOFTMAX ? 2 : 1) *
                          per_cell,
                      1, 1, channels},
-           .deviation = 0.01}),
+           .deviation = 0.01,
+           .predicts = true}),
       deltas_(parameters, {.name = "rpn.head.bbox_pred",
                            .shape = {4 * per_cell, 1, 1, channels},
-                           .deviation = 0.01}) {}
+                           .deviation = 0.01,
+                           .predicts = true}) {}
 
 absl::StatusOr<Variable> Rpn::Logits(const Variable& outputs,
                                      Tape* tape) const {
@@ -55,7 +57,8 @@ absl::StatusOr<AnchorGrid> Rpn::Anchors(std::span<const Variable> features,
                     levels_[i].stride});
   }
   return MakeAnchorGrid(config_.anchors(), batch.images.dim(-3),
-                        batch.images.dim(-2), maps);
+                        batch.images.dim(-2), maps, /*frames=*/1,
+                        batch.images.device());
 }
 
 absl::StatusOr<Proposals> Rpn::Propose(std::span<const Variable> features,

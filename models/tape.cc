@@ -10,13 +10,13 @@ namespace frcnn {
 absl::Status Gradient::Add(const Tensor& term) {
   gated_ = false;
   if (sum_.defined()) return AddInto(term.Reshaped(shape_), sum_);
-  sum_ = term.Reshaped(shape_);
+  FRCNN_ASSIGN_OR_RETURN(sum_, Convert(term.Reshaped(shape_), dtype_));
   return absl::OkStatus();
 }
 
 const Tensor& Gradient::Accumulator() {
   gated_ = false;
-  if (!sum_.defined()) sum_ = Tensor::Zeros(shape_);
+  if (!sum_.defined()) sum_ = Tensor::Zeros(shape_, dtype_, device_);
   return sum_;
 }
 
@@ -29,7 +29,7 @@ void Gradient::Restore(const Tensor& sum, bool gated) {
 
 void Tape::Record(Variable& output,
                   absl::AnyInvocable<absl::Status(const Tensor&)> step) {
-  output.gradient = std::make_shared<Gradient>(output.value.shape());
+  output.gradient = Gradient::For(output.value);
   steps_.push_back({output.gradient, output.rectified ? output.value : Tensor(),
                     std::move(step)});
 }

@@ -25,7 +25,15 @@ namespace frcnn {
 // The sum of what a value's users have sent back so far.
 class Gradient {
  public:
-  explicit Gradient(Shape shape) : shape_(std::move(shape)) {}
+  explicit Gradient(Shape shape, DType dtype = DType::kFloat32,
+                    Device* device = nullptr)
+      : shape_(std::move(shape)), dtype_(dtype), device_(device) {}
+
+  // A new one, of the shape, type and place of `value`.
+  static std::shared_ptr<Gradient> For(const Tensor& value) {
+    return std::make_shared<Gradient>(value.shape(), value.dtype(),
+                                      value.device());
+  }
 
   // May keep `term`, and later add to it in place. `term` has as many elements
   // as the value, in any shape.
@@ -44,6 +52,8 @@ class Gradient {
 
  private:
   Shape shape_;
+  DType dtype_;
+  Device* device_;
   Tensor sum_;
   bool gated_ = false;
 };

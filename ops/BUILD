@@ -1,15 +1,20 @@
 load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
-load("//tools:cuda.bzl", "frcnn_cuda_library")
 
 package(default_visibility = ["//visibility:public"])
 
 frcnn_library(
     name = "balanced_sample",
-    srcs = ["cpu/balanced_sample.cc"],
-    hdrs = ["balanced_sample.h"],
+    srcs = ["balanced_sample.cc"],
+    hdrs = [
+        "balanced_sample.h",
+        "kernels/balanced_sample.h",
+    ],
     deps = [
         ":box_sets",
+        ":launch",
         ":smallest",
+        ":sort_rows",
+        "//base:host_device",
         "//base:parallel",
         "//base:random",
         "//base:status",
@@ -21,19 +26,22 @@ frcnn_library(
 frcnn_library(
     name = "box_sets",
     hdrs = ["box_sets.h"],
-    deps = ["//tensor"],
+    deps = [
+        "//tensor",
+    ],
 )
 
 frcnn_library(
     name = "box_targets",
-    srcs = ["cpu/box_targets.cc"],
+    srcs = ["box_targets.cc"],
     hdrs = [
         "box_targets.h",
-        "internal/box_targets_logic.h",
+        "kernels/box_targets.h",
     ],
     deps = [
         ":box_sets",
         ":box_view",
+        ":launch",
         ":match",
         "//base:host_device",
         "//base:status",
@@ -58,11 +66,12 @@ frcnn_library(
 
 frcnn_library(
     name = "decode_boxes",
-    srcs = ["cpu/decode_boxes.cc"],
+    srcs = ["decode_boxes.cc"],
     hdrs = ["decode_boxes.h"],
     deps = [
+        ":box_kernels",
         ":box_view",
-        "//base:parallel",
+        ":launch",
         "//base:status",
         "//geometry:box_coder",
         "//tensor",
@@ -72,18 +81,18 @@ frcnn_library(
 
 frcnn_library(
     name = "detections",
-    srcs = ["cpu/detections.cc"],
+    srcs = ["detections.cc"],
     hdrs = [
         "detections.h",
-        "internal/detections_logic.h",
+        "kernels/detections.h",
     ],
     deps = [
         ":box_sets",
         ":box_view",
+        ":launch",
         ":nms",
         ":rows",
         "//base:host_device",
-        "//base:parallel",
         "//base:status",
         "//geometry:box",
         "//geometry:box_coder",
@@ -94,9 +103,13 @@ frcnn_library(
 
 frcnn_library(
     name = "match",
-    srcs = ["cpu/match.cc"],
+    srcs = [
+        "cpu/match.cc",
+        "match.cc",
+    ],
     hdrs = [
-        "internal/match_logic.h",
+        "cpu/match.h",
+        "kernels/match.h",
         "match.h",
     ],
     deps = [
@@ -104,11 +117,39 @@ frcnn_library(
         ":box_sets",
         ":box_view",
         ":iou_inl",
+        ":launch",
         ":simd",
         "//base:host_device",
         "//base:parallel",
         "//base:status",
         "//geometry:box",
+        "//geometry:tube",
+        "//tensor",
+        "//tensor:device",
+        "//third_party:absl",
+        "//third_party:highway",
+    ],
+)
+
+frcnn_library(
+    name = "nms",
+    srcs = ["nms.cc"],
+    hdrs = [
+        "kernels/nms.h",
+        "nms.h",
+    ],
+    deps = [
+        ":box_columns",
+        ":box_sets",
+        ":box_view",
+        ":iou_inl",
+        ":launch",
+        ":rank",
+        ":simd",
+        ":sort_rows",
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
         "//geometry:tube",
         "//tensor",
         "//third_party:absl",
@@ -117,29 +158,10 @@ frcnn_library(
 )
 
 frcnn_library(
-    name = "nms",
-    srcs = ["cpu/nms.cc"],
-    hdrs = ["nms.h"],
-    deps = [
-        ":box_columns",
-        ":box_sets",
-        ":box_view",
-        ":iou_inl",
-        ":rank",
-        ":simd",
-        "//base:parallel",
-        "//base:status",
-        "//tensor",
-        "//third_party:absl",
-        "//third_party:highway",
-    ],
-)
-
-frcnn_library(
     name = "resize",
-    srcs = ["cpu/resize.cc"],
+    srcs = ["resize.cc"],
     hdrs = [
-        "internal/resize_logic.h",
+        "kernels/resize.h",
         "resize.h",
     ],
     deps = [
@@ -147,21 +169,27 @@ frcnn_library(
         "//base:parallel",
         "//base:status",
         "//tensor",
+        "//tensor:device",
         "//third_party:absl",
     ],
 )
 
 frcnn_library(
     name = "roi_align",
-    srcs = ["cpu/roi_align.cc"],
+    srcs = [
+        "cpu/roi_align.cc",
+        "roi_align.cc",
+    ],
     hdrs = [
+        "cpu/roi_align.h",
         "cpu/roi_taps.h",
-        "internal/roi_align_logic.h",
+        "kernels/roi_align.h",
         "roi_align.h",
     ],
     deps = [
         ":box_sets",
         ":box_view",
+        ":launch",
         ":simd",
         "//base:host_device",
         "//base:parallel",
@@ -177,12 +205,18 @@ frcnn_library(
 
 frcnn_library(
     name = "rows",
-    srcs = ["cpu/rows.cc"],
-    hdrs = ["rows.h"],
+    srcs = ["rows.cc"],
+    hdrs = [
+        "kernels/rows.h",
+        "rows.h",
+    ],
     deps = [
         ":box_sets",
         ":box_view",
+        ":launch",
+        "//base:host_device",
         "//base:status",
+        "//geometry:box",
         "//tensor",
         "//third_party:absl",
     ],
@@ -208,10 +242,12 @@ frcnn_library(
 
 frcnn_library(
     name = "tile_boxes",
-    srcs = ["cpu/tile_boxes.cc"],
+    srcs = ["tile_boxes.cc"],
     hdrs = ["tile_boxes.h"],
     deps = [
+        ":box_kernels",
         ":box_view",
+        ":launch",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -220,11 +256,17 @@ frcnn_library(
 
 frcnn_library(
     name = "top_k",
-    srcs = ["cpu/top_k.cc"],
-    hdrs = ["top_k.h"],
+    srcs = ["top_k.cc"],
+    hdrs = [
+        "kernels/top_k.h",
+        "top_k.h",
+    ],
     deps = [
         ":rank",
+        ":rows",
         ":smallest",
+        ":sort_rows",
+        "//base:host_device",
         "//base:parallel",
         "//base:status",
         "//tensor",
@@ -250,9 +292,11 @@ frcnn_library(
 
 frcnn_library(
     name = "rank",
-    hdrs = ["internal/rank.h"],
+    hdrs = ["kernels/rank.h"],
     visibility = ["//visibility:private"],
-    deps = ["//base:host_device"],
+    deps = [
+        "//base:host_device",
+    ],
 )
 
 frcnn_library(
@@ -346,7 +390,6 @@ frcnn_library(
     hdrs = ["cpu/floats-inl.h"],
     visibility = ["//visibility:private"],
     deps = [
-        ":simd",
         "//third_party:highway",
     ],
 )
@@ -356,7 +399,11 @@ frcnn_library(
     srcs = ["cpu/add_rows.cc"],
     hdrs = ["cpu/add_rows.h"],
     visibility = ["//visibility:private"],
-    deps = [":floats"],
+    deps = [
+        ":floats",
+        ":simd",
+        "//third_party:highway",
+    ],
 )
 
 frcnn_library(
@@ -385,20 +432,29 @@ frcnn_library(
         ":elementwise",
         ":extent",
         ":floats",
+        ":simd",
         "//base:parallel",
-        "//base:status",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "conv",
-    srcs = ["cpu/conv.cc"],
-    hdrs = ["conv.h"],
+    srcs = [
+        "conv.cc",
+        "internal/device_conv.cc",
+    ],
+    hdrs = [
+        "conv.h",
+        "internal/device_conv.h",
+    ],
     deps = [
+        ":accelerator",
         ":cpu_conv",
         ":extent",
+        ":pointwise",
         "//base:parallel",
         "//base:status",
         "//tensor",
@@ -408,26 +464,31 @@ frcnn_library(
 
 frcnn_library(
     name = "elementwise",
-    srcs = ["cpu/elementwise.cc"],
+    srcs = ["elementwise.cc"],
     hdrs = ["elementwise.h"],
     deps = [
         ":add_rows",
         ":floats",
+        ":pointwise",
+        ":simd",
         "//base:parallel",
         "//base:status",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "gather",
-    srcs = ["cpu/gather.cc"],
-    hdrs = ["gather.h"],
+    srcs = ["gather.cc"],
+    hdrs = [
+        "gather.h",
+        "kernels/gather.h",
+    ],
     deps = [
-        ":add_rows",
-        ":extent",
-        "//base:parallel",
+        ":launch",
+        "//base:host_device",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -436,14 +497,14 @@ frcnn_library(
 
 frcnn_library(
     name = "loss",
-    srcs = ["cpu/loss.cc"],
+    srcs = ["loss.cc"],
     hdrs = [
+        "kernels/loss.h",
         "loss.h",
-        "loss_logic.h",
     ],
     deps = [
+        ":launch",
         "//base:host_device",
-        "//base:parallel",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -452,38 +513,60 @@ frcnn_library(
 
 frcnn_library(
     name = "max_pool",
-    srcs = ["cpu/max_pool.cc"],
-    hdrs = ["max_pool.h"],
+    srcs = ["max_pool.cc"],
+    hdrs = [
+        "kernels/max_pool.h",
+        "max_pool.h",
+    ],
     deps = [
         ":extent",
         ":floats",
+        ":launch",
+        ":simd",
+        "//base:host_device",
         "//base:parallel",
         "//base:status",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "update",
-    srcs = ["cpu/update.cc"],
-    hdrs = ["update.h"],
+    srcs = [
+        "cpu/update.cc",
+        "update.cc",
+    ],
+    hdrs = [
+        "cpu/update.h",
+        "kernels/update.h",
+        "update.h",
+    ],
     deps = [
         ":floats",
+        ":launch",
+        ":simd",
+        "//base:host_device",
         "//base:parallel",
         "//base:status",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
 frcnn_library(
     name = "upsample",
-    srcs = ["cpu/upsample.cc"],
-    hdrs = ["upsample.h"],
+    srcs = ["upsample.cc"],
+    hdrs = [
+        "kernels/upsample.h",
+        "upsample.h",
+    ],
     deps = [
         ":add_rows",
         ":extent",
+        ":launch",
         "//base:host_device",
         "//base:parallel",
         "//base:status",
@@ -542,11 +625,14 @@ frcnn_test(
 
 frcnn_library(
     name = "dropout",
-    srcs = ["cpu/dropout.cc"],
-    hdrs = ["dropout.h"],
+    srcs = ["dropout.cc"],
+    hdrs = [
+        "dropout.h",
+        "kernels/dropout.h",
+    ],
     deps = [
+        ":launch",
         "//base:host_device",
-        "//base:parallel",
         "//base:random",
         "//base:status",
         "//tensor",
@@ -556,9 +642,14 @@ frcnn_library(
 
 frcnn_library(
     name = "log_odds",
-    srcs = ["cpu/log_odds.cc"],
-    hdrs = ["log_odds.h"],
+    srcs = ["log_odds.cc"],
+    hdrs = [
+        "kernels/log_odds.h",
+        "log_odds.h",
+    ],
     deps = [
+        ":launch",
+        "//base:host_device",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -567,12 +658,11 @@ frcnn_library(
 
 frcnn_library(
     name = "mean_pool",
-    srcs = ["cpu/mean_pool.cc"],
+    srcs = ["mean_pool.cc"],
     hdrs = ["mean_pool.h"],
     deps = [
-        ":add_rows",
         ":extent",
-        "//base:parallel",
+        ":pointwise",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -581,14 +671,21 @@ frcnn_library(
 
 frcnn_library(
     name = "response_norm",
-    srcs = ["cpu/response_norm.cc"],
-    hdrs = ["response_norm.h"],
+    srcs = ["response_norm.cc"],
+    hdrs = [
+        "kernels/response_norm.h",
+        "response_norm.h",
+    ],
     deps = [
         ":floats",
+        ":launch",
+        ":simd",
+        "//base:host_device",
         "//base:parallel",
         "//base:status",
         "//tensor",
         "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
@@ -599,11 +696,13 @@ frcnn_library(
 
 frcnn_library(
     name = "normalize_deltas",
-    srcs = ["cpu/normalize_deltas.cc"],
+    srcs = ["normalize_deltas.cc"],
     hdrs = ["normalize_deltas.h"],
     deps = [
+        ":box_kernels",
         ":box_targets",
         ":box_view",
+        ":launch",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -612,12 +711,13 @@ frcnn_library(
 
 frcnn_library(
     name = "small_boxes",
-    srcs = ["cpu/small_boxes.cc"],
+    srcs = ["small_boxes.cc"],
     hdrs = ["small_boxes.h"],
     deps = [
+        ":box_kernels",
         ":box_view",
+        ":launch",
         "//base:status",
-        "//geometry:tube",
         "//tensor",
         "//third_party:absl",
     ],
@@ -627,17 +727,20 @@ frcnn_library(
     name = "roi_pool",
     srcs = [
         "cpu/roi_pool.cc",
-        "internal/roi_pool_logic.cc",
+        "roi_pool.cc",
     ],
     hdrs = [
-        "internal/roi_pool_logic.h",
+        "cpu/roi_pool.h",
+        "kernels/roi_pool.h",
         "roi_pool.h",
     ],
     deps = [
         ":box_sets",
         ":box_view",
         ":floats",
+        ":launch",
         ":layout",
+        ":pointwise",
         ":simd",
         "//base:host_device",
         "//base:parallel",
@@ -651,25 +754,13 @@ frcnn_library(
 
 frcnn_library(
     name = "classic_boxes",
-    srcs = ["cpu/classic_boxes.cc"],
+    srcs = ["classic_boxes.cc"],
     hdrs = ["classic_boxes.h"],
     deps = [
         ":box_sets",
         ":box_view",
         "//base:status",
         "//geometry:box",
-        "//tensor",
-        "//third_party:absl",
-    ],
-)
-
-frcnn_cuda_library(
-    name = "roi_pool_cuda",
-    srcs = ["cuda/roi_pool.cu"],
-    hdrs = ["cuda/roi_pool.h"],
-    deps = [
-        ":roi_pool",
-        "//base:status",
         "//tensor",
         "//third_party:absl",
     ],
@@ -694,6 +785,7 @@ frcnn_test(
         ":classic_boxes",
         ":roi_pool",
         ":simd_testing",
+        ":simulated_device",
         "//base:parallel",
         "//base:testing",
         "//tensor:safetensors",
@@ -701,15 +793,159 @@ frcnn_test(
     ],
 )
 
-frcnn_test(
-    name = "roi_pool_cuda_test",
-    srcs = ["cuda/roi_pool_test.cc"],
+frcnn_library(
+    name = "accelerator",
+    hdrs = ["accelerator.h"],
     deps = [
-        ":box_testing",
-        ":classic_boxes",
-        ":roi_pool_cuda",
+        ":extent",
+        "//tensor",
+        "//tensor:device",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "launch",
+    srcs = ["launch.cc"],
+    hdrs = [
+        "kernels/activations.h",
+        "kernels/team.h",
+        "launch.h",
+    ],
+    deps = [
+        "//base:host_device",
+        "//base:parallel",
+        "//base:status",
+        "//tensor",
+        "//tensor:device",
+        "//tensor:dtype",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "pointwise",
+    hdrs = [
+        "internal/pointwise.h",
+        "kernels/elementwise.h",
+    ],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":launch",
+        "//base:host_device",
+        "//tensor",
+    ],
+)
+
+frcnn_library(
+    name = "sort_rows",
+    hdrs = [
+        "internal/sort_rows.h",
+        "kernels/sort_keys.h",
+    ],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":accelerator",
+        "//base:host_device",
+        "//tensor",
+    ],
+)
+
+frcnn_library(
+    name = "box_kernels",
+    hdrs = ["kernels/boxes.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":box_view",
+        "//base:host_device",
+        "//geometry:box",
+        "//geometry:box_coder",
+        "//geometry:tube",
+    ],
+)
+
+frcnn_library(
+    name = "kernel_list",
+    hdrs = ["kernels/list.h"],
+)
+
+frcnn_library(
+    name = "layer_kernels",
+    hdrs = ["kernels/layer_kernels.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":dropout",
+        ":gather",
+        ":kernel_list",
+        ":log_odds",
+        ":loss",
+        ":max_pool",
+        ":pointwise",
+        ":resize",
+        ":response_norm",
+        ":update",
+        ":upsample",
+        "//tensor:memory_kernels",
+    ],
+)
+
+frcnn_library(
+    name = "region_kernels",
+    hdrs = ["kernels/region_kernels.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":balanced_sample",
+        ":box_kernels",
+        ":box_targets",
+        ":detections",
+        ":kernel_list",
+        ":match",
+        ":nms",
+        ":roi_align",
+        ":roi_pool",
+        ":rows",
+        ":sort_rows",
+        ":top_k",
+    ],
+)
+
+frcnn_library(
+    name = "instance_kernels",
+    hdrs = ["kernels/instance_kernels.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":kernel_list",
+    ],
+)
+
+frcnn_library(
+    name = "simulated_device",
+    testonly = True,
+    srcs = ["simulated_device.cc"],
+    hdrs = ["simulated_device.h"],
+    deps = [
+        ":accelerator",
+        ":conv",
+        ":instance_kernels",
+        ":layer_kernels",
+        ":region_kernels",
+    ],
+)
+
+frcnn_library(
+    name = "device_testing",
+    testonly = True,
+    srcs = ["device_testing.cc"],
+    hdrs = ["device_testing.h"],
+    deps = [
+        ":accelerator",
+        ":box_sets",
+        ":elementwise",
+        ":simulated_device",
         "//base:testing",
+        "//ops/cuda",
+        "//tensor",
         "//tensor:testing",
-        "//third_party:cudart",
+        "//third_party:gtest",
     ],
 )

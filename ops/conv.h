@@ -6,9 +6,10 @@
 //   [N, T, H, W, I]     [O, (KT,) KH, KW, I]   [N, T', H', W', O]
 //
 // Each length becomes (length + 2 * padding - kernel) / stride + 1, which must
-// be positive. N may be 0. Nothing is kept between calls, so a new size costs
-// no more than a repeated one. The same machine and number of threads give the
-// same bits.
+// be positive. N may be 0. The host keeps nothing between calls, so a new size
+// costs no more than a repeated one, and the same machine and number of threads
+// give the same bits. On a device, inputs and their gradients have its type of
+// activations, and weights and their gradients are float32.
 
 #ifndef FRCNN_OPS_CONV_H_
 #define FRCNN_OPS_CONV_H_
@@ -33,14 +34,23 @@ struct Filter {
   Tensor scale;
   Extent stride = {1, 1, 1};
   Extent padding = {0, 0, 0};
+  // On the host; a device's library makes its own choice.
   ConvAlgorithm algorithm = ConvAlgorithm::kFastest;
+  // Optional, from Fold.
+  Tensor folded;
 };
+
+// On a device, sets `filter.folded` to the scaled weights in its type of
+// activations, which each pass would otherwise make for itself.
+absl::Status Fold(Filter& filter);
 
 // Done to each output, in this order, while it is still in a register.
 struct ConvEpilogue {
   Tensor bias;    // Optional, [O].
   Tensor addend;  // Optional, shaped like the output.
   bool relu = false;
+  // Gives float32 on a device that computes in bfloat16, as for predictions.
+  bool floats = false;
 };
 
 absl::StatusOr<Tensor> Convolve(const Tensor& input, const Filter& filter,

@@ -1,4 +1,4 @@
-// Passes over float tensors of any shape, empty ones included.
+// Passes over activations of any shape, empty ones included.
 
 #ifndef FRCNN_OPS_ELEMENTWISE_H_
 #define FRCNN_OPS_ELEMENTWISE_H_
@@ -9,14 +9,17 @@
 
 namespace frcnn {
 
+// `input` itself if it has that type already.
+absl::StatusOr<Tensor> Convert(const Tensor& input, DType type);
+
 // sum += term. The shapes are equal.
 absl::Status AddInto(const Tensor& term, const Tensor& sum);
 
 // Carries `gradient`, in place, back through the ReLU that gave `output`.
 absl::Status ReluBackward(const Tensor& output, const Tensor& gradient);
 
-// [..., C] summed to [C], in an order that depends on the shape alone: the
-// gradient of a bias.
+// [..., C] summed to floats, [C], in an order that depends on the shape alone:
+// the gradient of a bias.
 absl::StatusOr<Tensor> SumPerChannel(const Tensor& input);
 
 struct Affine {

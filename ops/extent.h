@@ -51,7 +51,7 @@ inline absl::StatusOr<Volume> VolumeOf(const Shape& s, std::string_view name) {
 
 inline absl::StatusOr<Volume> VolumeOf(const Tensor& tensor,
                                        std::string_view name) {
-  FRCNN_RETURN_IF_ERROR(RequireShape(tensor, name, tensor.shape()));
+  FRCNN_RETURN_IF_ERROR(RequireActivations(tensor, name, tensor.shape()));
   return VolumeOf(tensor.shape(), name);
 }
 

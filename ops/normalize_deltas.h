@@ -9,7 +9,7 @@
 
 namespace frcnn {
 
-// Both are [K, 4], where row 0 is the background's.
+// Both are [K, 4] and on the host, where row 0 is the background's.
 struct DeltaStatistics {
   Tensor means;
   // Positive.

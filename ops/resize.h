@@ -38,7 +38,8 @@ struct ResizeOptions {
 
 // Writes the resized `image` to the top left of `slot`, which is [H, W, 3], and
 // zeros to the rest. Interpolation is bilinear, in floats and without
-// antialiasing, as PyTorch's with align_corners=False.
+// antialiasing, as PyTorch's with align_corners=False. If `slot` is on a
+// device, the pixels go there as they are, and it does the work.
 absl::Status ResizeInto(const RgbView& image, const ResizeOptions& options,
                         const Tensor& slot);
 

@@ -40,7 +40,8 @@ struct RoiPooled {
 
 // `rois` is [R, 5]: the image's index in the batch, then x1, y1, x2, y2 in its
 // pixels, taken as given. R may be 0. An index that is no image's is an error;
-// a region with a NaN corner has only empty bins.
+// a region with a NaN corner has only empty bins. On a device, checking the
+// indices waits for it, which RoiPoolSets need not.
 absl::StatusOr<RoiPooled> RoiPool(const Tensor& features, const Tensor& rois,
                                   const RoiPoolOptions& options);
 

@@ -9,8 +9,8 @@
 #include "frcnn/base/testing.h"
 #include "frcnn/ops/box_testing.h"
 #include "frcnn/ops/classic_boxes.h"
-#include "frcnn/ops/internal/roi_pool_logic.h"
 #include "frcnn/ops/simd_testing.h"
+#include "frcnn/ops/simulated_device.h"
 #include "frcnn/tensor/safetensors.h"
 #include "frcnn/tensor/testing.h"
 #include "gtest/gtest.h"
@@ -57,16 +57,14 @@ Floats Pool(const Tensor& features, const Floats& rois,
       .values.ToVector<float>();
 }
 
-// What CUDA runs, in a loop.
+// What a GPU runs.
 RoiPooled PoolByElement(const Tensor& features, const Tensor& rois,
-                        const RoiPoolOptions& options, const Shape& shape) {
-  RoiPooled pooled{Tensor::Empty(shape), Tensor::Empty(shape, DType::kInt32)};
-  const RoiPoolKernel kernel{
-      MakeRoiPoolShape(features.shape(), options).value(),
-      features.data<float>(), rois.data<float>(), pooled.values.data<float>(),
-      pooled.argmax.data<int32_t>()};
-  for (int64_t i = 0; i < pooled.values.size(); ++i) kernel(i);
-  return pooled;
+                        const RoiPoolOptions& options) {
+  const auto device = MakeSimulatedDevice();
+  const RoiPooled pooled =
+      RoiPool(features.To(device.get()), rois.To(device.get()), options)
+          .value();
+  return {pooled.values.ToHost().value(), pooled.argmax.ToHost().value()};
 }
 
 TEST(RoiPoolTest, GivesTorchvisionsBitsInBothPasses) {
@@ -80,11 +78,10 @@ TEST(RoiPoolTest, GivesTorchvisionsBitsInBothPasses) {
     const RoiPooled pooled =
         RoiPool(features, peer.at("rois"), options).value();
     EXPECT_EQ(RelativeError(pooled.values, expected), 0);
-    EXPECT_EQ(RelativeError(PoolByElement(features, peer.at("rois"), options,
-                                          expected.shape())
-                                .values,
-                            expected),
-              0);
+    EXPECT_EQ(
+        RelativeError(PoolByElement(features, peer.at("rois"), options).values,
+                      expected),
+        0);
 
     const Tensor gradient = Tensor::Zeros(features.shape());
     ASSERT_OK(
@@ -108,8 +105,7 @@ TEST(RoiPoolTest, AgreesWithTheCudaLogicAtAnyDepthAndThreadCount) {
       const Tensor features = InLayout(planes, options.feature_layout);
       const Tensor gradient =
           InLayout(RandomTensor({21, depth, 3, 2}, 2), options.pooled_layout);
-      const RoiPooled expected =
-          PoolByElement(features, rois, options, gradient.shape());
+      const RoiPooled expected = PoolByElement(features, rois, options);
       ForEachSimdTarget([&] {
         for (const bool keep_argmax : {false, true}) {
           options.keep_argmax = keep_argmax;
@@ -228,9 +224,9 @@ TEST(OriginalDefectTest, PoolingTakesAnyBatchAndChecksIndices) {
   for (const float index : {3.0f, -1.0f, 0.5f, NAN}) {
     const Tensor rois = Rois({index, 0, 0, 1, 1});
     EXPECT_ERROR(RoiPool(features, rois, kTwoByTwo), "batch index");
-    EXPECT_EQ(PoolByElement(features, rois, kTwoByTwo, {4})
-                  .argmax.ToVector<int32_t>(),
-              Ints(4, -1));
+    EXPECT_EQ(
+        PoolByElement(features, rois, kTwoByTwo).argmax.ToVector<int32_t>(),
+        Ints(4, -1));
   }
 }
 

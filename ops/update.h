@@ -1,10 +1,11 @@
-// A solver's update of one parameter, in one pass over memory. What changes
+// A solver's update of the parameters, in one pass over memory. What changes
 // from step to step arrives in tensors, so that a device need not wait for the
 // host.
 
 #ifndef FRCNN_OPS_UPDATE_H_
 #define FRCNN_OPS_UPDATE_H_
 
+#include <array>
 #include <span>
 
 #include "absl/status/statusor.h"
@@ -26,16 +27,25 @@ struct UpdateStep {
   float max_gradient_norm = 0;
 };
 
+// All tensors have the weight's shape.
+struct Updated {
+  Tensor weight;
+  Tensor gradient;
+  // The rule's running means: one or two.
+  std::array<Tensor, 2> means;
+  // Multiplies the step's rate.
+  float rate_factor = 1;
+};
+
 struct SgdRule {
   float momentum = 0.9f;
   float weight_decay = 0;
 };
 
 // As PyTorch's SGD: velocity = momentum * velocity + gradient + decay * weight,
-// and then weight -= rate * velocity. All tensors have the weight's shape.
+// and then weight -= rate * velocity. The one mean is the velocity.
 absl::Status SgdUpdate(const SgdRule& rule, const UpdateStep& step,
-                       const Tensor& gradient, const Tensor& velocity,
-                       const Tensor& weight);
+                       std::span<const Updated> parameters);
 
 struct AdamWRule {
   float beta1 = 0.9f;
@@ -46,8 +56,7 @@ struct AdamWRule {
 
 // As PyTorch's AdamW, with its running means of the gradient and of its square.
 absl::Status AdamWUpdate(const AdamWRule& rule, const UpdateStep& step,
-                         const Tensor& gradient, const Tensor& mean,
-                         const Tensor& mean_square, const Tensor& weight);
+                         std::span<const Updated> parameters);
 
 }  // namespace frcnn
 

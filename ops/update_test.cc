@@ -44,9 +44,9 @@ TEST(Update, FollowsThePublishedRulesWithClipping) {
     for (int t = 1; t <= 3; ++t) {
       const UpdateStep step = {Scalar(0.1), Scalar(t),
                                GradientNorm(halves, {}).value(), 50};
-      ASSERT_OK(SgdUpdate({0.8, 0.2}, step, gradient, state[0], sgd));
-      ASSERT_OK(AdamWUpdate({0.9, 0.99, 0.1, 0.2}, step, gradient, state[1],
-                            state[2], adam));
+      ASSERT_OK(SgdUpdate({0.8, 0.2}, step, {{{sgd, gradient, {state[0]}}}}));
+      ASSERT_OK(AdamWUpdate({0.9, 0.99, 0.1, 0.2}, step,
+                            {{{adam, gradient, {state[1], state[2]}}}}));
     }
     EXPECT_LT(RelativeError(sgd, by_sgd), 1e-5);
     EXPECT_LT(RelativeError(adam, by_adam), 1e-5);
@@ -60,8 +60,8 @@ TEST(Update, ChangesNothingAfterANonFiniteLossOrGradient) {
        {GradientNorm(good, bad).value(), GradientNorm(bad, good).value()}) {
     const Tensor weight = Scalar(3);
     const Tensor velocity = Scalar(2);
-    ASSERT_OK(
-        SgdUpdate({}, {Scalar(1), Scalar(1), norm}, good[0], velocity, weight));
+    ASSERT_OK(SgdUpdate({}, {Scalar(1), Scalar(1), norm},
+                        {{{weight, good[0], {velocity}}}}));
     EXPECT_EQ(*weight.data<float>(), 3);
     EXPECT_EQ(*velocity.data<float>(), 2);
   }

@@ -33,6 +33,7 @@ frcnn_library(
         "//base:status",
         "//data:image",
         "//data:roidb_proto",
+        "//tensor:device",
         "//third_party:absl",
     ],
 )
@@ -71,6 +72,7 @@ frcnn_library(
         "//data:pixels",
         "//data:transform",
         "//ops:resize",
+        "//tensor:device",
         "//third_party:absl",
     ],
 )

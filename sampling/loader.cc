@@ -1,6 +1,7 @@
 #include "frcnn/sampling/loader.h"
 
 #include <algorithm>
+#include <bit>
 #include <span>
 #include <utility>
 #include <vector>
@@ -10,6 +11,7 @@
 #include "frcnn/base/status.h"
 #include "frcnn/data/image.h"
 #include "frcnn/sampling/pack.h"
+#include "frcnn/tensor/device.h"
 
 namespace frcnn {
 namespace {
@@ -27,6 +29,19 @@ absl::Status CheckImage(const roidb::Image& image, int classes,
   FRCNN_REQUIRE(!needs_proposals || image.proposals().boxes_size() % 4 == 0,
                 "each proposal must have four corners");
   return absl::OkStatus();
+}
+
+// The short side takes few values as it is, and the long one any.
+ImageSize BucketOf(ImageSize size) {
+  const bool wide = size.width > size.height;
+  return {static_cast<int>(RoundUp(size.width, wide ? 64 : 32)),
+          static_cast<int>(
+              RoundUp(size.height, size.height > size.width ? 64 : 32))};
+}
+
+// Kernels skip unused rows, so these can be coarse.
+int64_t BucketOf(int rows) {
+  return std::bit_ceil<uint64_t>(std::max(rows, 128));
 }
 
 }  // namespace
@@ -92,6 +107,12 @@ absl::StatusOr<Minibatch> Loader::Load(int64_t step) const {
 
 absl::StatusOr<Minibatch> Loader::Load(int64_t step, int first,
                                        int count) const {
+  return InBackground(options_.device,
+                      [&] { return Assemble(step, first, count); });
+}
+
+absl::StatusOr<Minibatch> Loader::Assemble(int64_t step, int first,
+                                           int count) const {
   const int size = BatchSize(step);
   FRCNN_REQUIRE(step >= 0 && size > 0, "there is no step ", step);
   FRCNN_REQUIRE(first >= 0 && count > 0 && count <= size - first, "a batch of ",
@@ -117,6 +138,19 @@ absl::StatusOr<Minibatch> Loader::Load(int64_t step, int first,
       transforms.back().flip = entry >= roidb_->images_size();
   }
 
+  ImageSize padded = preprocessor_.PaddedSize(transforms);
+  int64_t objects = 0;
+  int64_t proposals = 0;
+  if (order_ && options_.device) {
+    padded = BucketOf(padded);
+    for (const int64_t index : indices) {
+      const roidb::Image& image = roidb_->images(index);
+      objects = std::max(objects, BucketOf(image.objects_size()));
+      proposals =
+          std::max(proposals, BucketOf(image.proposals().boxes_size() / 4));
+    }
+  }
+
   std::vector<Pixels> pixels(count);
   std::vector<RgbView> views;
   for (int n = 0; n < count; ++n) {
@@ -127,7 +161,7 @@ absl::StatusOr<Minibatch> Loader::Load(int64_t step, int first,
   FRCNN_ASSIGN_OR_RETURN(
       Minibatch batch,
       preprocessor_.Apply(views, std::span(transforms).subspan(first, count),
-                          preprocessor_.PaddedSize(transforms)));
+                          padded, options_.device));
   std::vector<uint64_t> keys;
   for (int n = 0; n < count; ++n) {
     batch.sources[n].index = indices[first + n];
@@ -135,10 +169,11 @@ absl::StatusOr<Minibatch> Loader::Load(int64_t step, int first,
     keys.push_back(step_key.Fork(first + n).value());
   }
   if (order_) batch.random_keys = Tensor::Of<uint64_t>({count}, keys);
-  batch.objects = PackObjects(*roidb_, batch.sources);
+  batch.objects =
+      PackObjects(*roidb_, batch.sources, /*keep_difficult=*/true, objects);
   if (options_.proposals)
-    batch.proposals = PackProposals(*roidb_, batch.sources);
-  return batch;
+    batch.proposals = PackProposals(*roidb_, batch.sources, proposals);
+  return batch.To(options_.device);
 }
 
 }  // namespace frcnn

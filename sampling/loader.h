@@ -26,6 +26,10 @@ struct LoaderOptions {
   uint64_t seed = 0;
   // Also loads each image's precomputed proposals.
   bool proposals = false;
+  // Where batches go, in its background. In training, their sizes are then
+  // rounded up to a few buckets, so that it can replay its steps. All parts of
+  // a batch get the same sizes.
+  Device* device = nullptr;
 };
 
 // A batch depends on its step alone, so loading is thread-safe and a run
@@ -60,6 +64,7 @@ class Loader {
          const LoaderOptions& options);
 
   int BatchSize(int64_t step) const;
+  absl::StatusOr<Minibatch> Assemble(int64_t step, int first, int count) const;
 
   const roidb::Roidb* roidb_;
   Preprocessor preprocessor_;

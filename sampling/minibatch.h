@@ -38,6 +38,21 @@ struct Minibatch {
   // uint64 [N]: each image's RandomKey. Defined in training only.
   Tensor random_keys;
   std::vector<ImageSource> sources;
+
+  // All of the above, defined or not, always in the same order.
+  std::vector<Tensor*> tensors() {
+    return {&images,           &image_sizes,        &image_scales,
+            &objects.boxes,    &objects.counts,     &objects.labels,
+            &objects.ignored,  &objects.visibility, &proposals.boxes,
+            &proposals.counts, &random_keys};
+  }
+
+  // As Tensor::To.
+  Minibatch To(Device* device) const {
+    Minibatch moved = *this;
+    for (Tensor* tensor : moved.tensors()) *tensor = tensor->To(device);
+    return moved;
+  }
 };
 
 }  // namespace frcnn

@@ -18,9 +18,9 @@ void Store(const roidb::Box& box, float* to) {
 }  // namespace
 
 Objects PackObjects(const roidb::Roidb& roidb,
-                    std::span<const ImageSource> sources, bool keep_difficult) {
+                    std::span<const ImageSource> sources, bool keep_difficult,
+                    int64_t capacity) {
   const int64_t images = std::ssize(sources);
-  int64_t capacity = 0;
   for (const ImageSource& source : sources) {
     capacity =
         std::max<int64_t>(capacity, roidb.images(source.index).objects_size());
@@ -46,9 +46,8 @@ Objects PackObjects(const roidb::Roidb& roidb,
 }
 
 BoxSets PackProposals(const roidb::Roidb& roidb,
-                      std::span<const ImageSource> sources) {
+                      std::span<const ImageSource> sources, int64_t capacity) {
   const int64_t images = std::ssize(sources);
-  int64_t capacity = 0;
   for (const ImageSource& source : sources) {
     capacity = std::max<int64_t>(
         capacity, roidb.images(source.index).proposals().boxes_size() / 4);

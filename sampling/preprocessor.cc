@@ -7,6 +7,7 @@
 
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/tensor/device.h"
 
 namespace frcnn {
 namespace {
@@ -62,14 +63,16 @@ absl::StatusOr<Preprocessor> Preprocessor::Create(
 }
 
 absl::StatusOr<Minibatch> Preprocessor::Prepare(
-    const std::vector<RgbView>& images) const {
+    const std::vector<RgbView>& images, Device* device) const {
   std::vector<ImageTransform> transforms;
   for (const RgbView& image : images) {
     FRCNN_REQUIRE(image.width > 0 && image.height > 0,
                   "the image has no pixels");
     transforms.push_back(TestTransform({image.width, image.height}));
   }
-  return Apply(images, transforms, PaddedSize(transforms));
+  return InBackground(device, [&] {
+    return Apply(images, transforms, PaddedSize(transforms), device);
+  });
 }
 
 ImageTransform Preprocessor::TestTransform(ImageSize size) const {
@@ -111,12 +114,13 @@ ImageSize Preprocessor::PaddedSize(
 
 absl::StatusOr<Minibatch> Preprocessor::Apply(
     std::span<const RgbView> images, std::span<const ImageTransform> transforms,
-    ImageSize padded) const {
+    ImageSize padded, Device* device) const {
   FRCNN_REQUIRE(images.size() == transforms.size(), "there are ", images.size(),
                 " images but ", transforms.size(), " transforms");
   const int64_t count = std::ssize(images);
   Minibatch batch{
-      .images = Tensor::Empty({count, padded.height, padded.width, 3}),
+      .images = Tensor::Empty({count, padded.height, padded.width, 3},
+                              DType::kFloat32, device),
       .image_scales = Tensor::Empty({count})};
   std::vector<int32_t> sizes;
   for (int64_t n = 0; n < count; ++n) {
@@ -140,7 +144,7 @@ absl::StatusOr<Minibatch> Preprocessor::Apply(
     batch.sources.push_back({.transform = transform});
   }
   batch.image_sizes = Tensor::Of<int32_t>({count, 2}, sizes);
-  return batch;
+  return batch.To(device);
 }
 
 }  // namespace frcnn

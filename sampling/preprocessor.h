@@ -30,8 +30,10 @@ class Preprocessor {
   // An error names the option that is invalid.
   static absl::StatusOr<Preprocessor> Create(const PreprocessOptions& options);
 
-  // A batch to detect on: its images, sizes and sources.
-  absl::StatusOr<Minibatch> Prepare(const std::vector<RgbView>& images) const;
+  // A batch to detect on: its images, sizes and sources. A `device` does the
+  // resizing, and holds the batch.
+  absl::StatusOr<Minibatch> Prepare(const std::vector<RgbView>& images,
+                                    Device* device = nullptr) const;
 
   // The steps of Prepare follow, for callers that augment or split a batch.
 
@@ -47,7 +49,8 @@ class Preprocessor {
   // A batch of size `padded`, with one transform for each image.
   absl::StatusOr<Minibatch> Apply(std::span<const RgbView> images,
                                   std::span<const ImageTransform> transforms,
-                                  ImageSize padded) const;
+                                  ImageSize padded,
+                                  Device* device = nullptr) const;
 
  private:
   explicit Preprocessor(PreprocessOptions options);

@@ -14,6 +14,8 @@ frcnn_library(
     hdrs = ["tensor.h"],
     deps = [
         ":allocator",
+        ":device",
+        ":dtype",
         "//base:parallel",
         "//base:status",
         "//third_party:absl",
@@ -55,5 +57,46 @@ frcnn_test(
         "//base:file",
         "//base:random",
         "//base:testing",
+    ],
+)
+
+frcnn_library(
+    name = "dtype",
+    hdrs = ["dtype.h"],
+    deps = [
+        "//base:host_device",
+    ],
+)
+
+frcnn_library(
+    name = "memory_kernels",
+    hdrs = ["memory_kernels.h"],
+    deps = [
+        "//base:host_device",
+    ],
+)
+
+frcnn_library(
+    name = "device",
+    srcs = ["device.cc"],
+    hdrs = ["device.h"],
+    deps = [
+        ":allocator",
+        ":dtype",
+        ":memory_kernels",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "step_cache",
+    srcs = ["step_cache.cc"],
+    hdrs = ["step_cache.h"],
+    deps = [
+        ":device",
+        ":tensor",
+        "//base:status",
+        "//third_party:absl",
     ],
 )

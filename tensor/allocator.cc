@@ -8,30 +8,49 @@
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(address, size)
-#define ASAN_UNPOISON_MEMORY_REGION(address, size)
 #endif
 
 namespace frcnn {
-namespace {
 
-// Address space only: pages become resident when they are first used.
-constexpr size_t kSegmentBytes = size_t{512} << 20;
-
-// Always longer than asked, which leaves AddressSanitizer a gap to guard.
-size_t BlockSize(size_t bytes) {
-  return (bytes / CachingAllocator::kAlignment + 1) *
-         CachingAllocator::kAlignment;
+MemorySource HostMemory() {
+  return {.map = [](size_t bytes) -> std::byte* {
+            void* base = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            if (base == MAP_FAILED) return nullptr;
+            madvise(base, bytes, MADV_HUGEPAGE);
+            return static_cast<std::byte*>(base);
+          },
+          .unmap = [](std::byte* base, size_t bytes) { munmap(base, bytes); },
+          .segment_bytes = size_t{512} << 20,
+          .alignment = 64,
+          .on_host = true};
 }
-
-}  // namespace
 
 CachingAllocator::~CachingAllocator() {
   for (const auto& [base, segment] : segments_) {
-    ASAN_UNPOISON_MEMORY_REGION(base, segment.size);
-    munmap(base, segment.size);
+    Guard(base, segment.size, false);
+    source_.unmap(base, segment.size);
   }
+}
+
+// Always longer than asked, which leaves AddressSanitizer a gap to guard.
+size_t CachingAllocator::BlockSize(size_t bytes) const {
+  return (bytes / source_.alignment + 1) * source_.alignment;
+}
+
+void CachingAllocator::Guard([[maybe_unused]] std::byte* block,
+                             [[maybe_unused]] size_t bytes,
+                             [[maybe_unused]] bool guarded) const {
+#ifdef __SANITIZE_ADDRESS__
+  if (!source_.on_host) return;
+  (guarded ? __asan_poison_memory_region : __asan_unpoison_memory_region)(
+      block, bytes);
+#endif
+}
+
+std::shared_ptr<std::byte> CachingAllocator::AllocateShared(size_t bytes) {
+  return {Allocate(bytes),
+          [this, bytes](std::byte* block) { Free(block, bytes); }};
 }
 
 std::byte* CachingAllocator::Allocate(size_t bytes) {
@@ -52,14 +71,16 @@ std::byte* CachingAllocator::Allocate(size_t bytes) {
     }
   }
   if (best == holes_.end()) {
-    const size_t length = std::max(size, kSegmentBytes);
-    void* base = mmap(nullptr, length, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (base == MAP_FAILED) throw std::bad_alloc();
-    madvise(base, length, MADV_HUGEPAGE);
-    ASAN_POISON_MEMORY_REGION(base, length);
-    segments_[static_cast<std::byte*>(base)] = {.size = length, .touched = 0};
-    best = holes_.emplace(static_cast<std::byte*>(base), length).first;
+    size_t length = std::max(size, source_.segment_bytes);
+    std::byte* base = source_.map(length);
+    if (!base && size < length) {
+      length = size;
+      base = source_.map(length);
+    }
+    if (!base) throw std::bad_alloc();
+    Guard(base, length, true);
+    segments_[base] = {.size = length, .touched = 0};
+    best = holes_.emplace(base, length).first;
   }
   const auto [block, room] = *best;
   holes_.erase(best);
@@ -67,13 +88,13 @@ std::byte* CachingAllocator::Allocate(size_t bytes) {
   auto& [base, segment] = *std::prev(segments_.upper_bound(block));
   segment.touched = std::max<size_t>(segment.touched, block + size - base);
   bytes_in_use_ += size;
-  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+  Guard(block, bytes, false);
   return block;
 }
 
 void CachingAllocator::Free(std::byte* block, size_t bytes) {
   const size_t size = BlockSize(bytes);
-  ASAN_POISON_MEMORY_REGION(block, size);
+  Guard(block, size, true);
   const std::scoped_lock lock(mutex_);
   bytes_in_use_ -= size;
   const auto merge_next = [&](auto hole) {

@@ -3,18 +3,34 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <mutex>
 
 namespace frcnn {
 
-// Hands out host memory and keeps what comes back, because touching a fresh
-// page costs many times more than reusing one. Freed neighbours merge, so
-// tensors of ever-changing sizes settle into a fixed footprint. Thread-safe.
+// Where an allocator gets its memory, a segment at a time.
+struct MemorySource {
+  // Null if there is none left.
+  std::byte* (*map)(size_t bytes);
+  void (*unmap)(std::byte* segment, size_t bytes);
+  // The least to ask for, if there is that much.
+  size_t segment_bytes;
+  // Of every block; a segment has at least this.
+  size_t alignment;
+  // Whether AddressSanitizer may guard it.
+  bool on_host;
+};
+
+// Pages from the system, which become resident when they are first used.
+MemorySource HostMemory();
+
+// Hands out memory and keeps what comes back, because a fresh page or a call to
+// a driver costs many times more than reuse. Freed neighbours merge, so tensors
+// of ever-changing sizes settle into a fixed footprint. Thread-safe.
 class CachingAllocator {
  public:
-  static constexpr size_t kAlignment = 64;
-
-  CachingAllocator() = default;
+  explicit CachingAllocator(const MemorySource& source = HostMemory())
+      : source_(source) {}
   CachingAllocator(const CachingAllocator&) = delete;
   CachingAllocator& operator=(const CachingAllocator&) = delete;
   ~CachingAllocator();
@@ -24,6 +40,8 @@ class CachingAllocator {
   std::byte* Allocate(size_t bytes);
   // `bytes` is what Allocate was given.
   void Free(std::byte* block, size_t bytes);
+  // A block that frees itself.
+  std::shared_ptr<std::byte> AllocateShared(size_t bytes);
 
   size_t bytes_in_use() const;
   // The bytes that have ever been handed out: the resident memory, at most.
@@ -35,6 +53,10 @@ class CachingAllocator {
     size_t touched;
   };
 
+  size_t BlockSize(size_t bytes) const;
+  void Guard(std::byte* block, size_t bytes, bool guarded) const;
+
+  const MemorySource source_;
   mutable std::mutex mutex_;
   std::map<std::byte*, Segment> segments_;
   std::map<std::byte*, size_t> holes_;

@@ -9,6 +9,7 @@
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/tensor/allocator.h"
+#include "frcnn/tensor/device.h"
 
 namespace frcnn {
 namespace {
@@ -26,7 +27,8 @@ int64_t ElementCount(const Shape& shape) {
 }
 
 std::string_view Name(DType dtype) {
-  constexpr std::string_view kNames[] = {"float32", "int32", "uint64", "uint8"};
+  constexpr std::string_view kNames[] = {"float32", "int32", "uint64", "uint8",
+                                         "bfloat16"};
   return kNames[static_cast<int>(dtype)];
 }
 
@@ -62,11 +64,6 @@ void CopyStrided(const Tensor& from, const Shape& strides, const Tensor& to) {
 
 }  // namespace
 
-size_t SizeOf(DType dtype) {
-  constexpr size_t kSizes[] = {4, 4, 8, 1};
-  return kSizes[static_cast<int>(dtype)];
-}
-
 std::string ToString(const Shape& shape) {
   const auto format = [](std::string* out, int64_t length) {
     *out += length == kAnyLength ? "any" : absl::StrCat(length);
@@ -74,20 +71,39 @@ std::string ToString(const Shape& shape) {
   return absl::StrCat("[", absl::StrJoin(shape, ", ", format), "]");
 }
 
-Tensor Tensor::Empty(Shape shape, DType dtype) {
+Tensor Tensor::Borrow(void* memory, Shape shape, DType dtype, Device* device) {
+  CHECK(device || dtype != DType::kBFloat16) << "bfloat16 on the host";
   Tensor tensor;
+  tensor.data_ = {std::shared_ptr<void>(), static_cast<std::byte*>(memory)};
   tensor.size_ = ElementCount(shape);
   tensor.shape_ = std::move(shape);
   tensor.dtype_ = dtype;
-  const size_t bytes = tensor.size_ * SizeOf(dtype);
-  tensor.data_.reset(
-      HostAllocator().Allocate(bytes),
-      [bytes](std::byte* block) { HostAllocator().Free(block, bytes); });
+  tensor.device_ = device;
   return tensor;
 }
 
-Tensor Tensor::Zeros(Shape shape, DType dtype) {
-  Tensor tensor = Empty(std::move(shape), dtype);
+Tensor Tensor::Empty(Shape shape, DType dtype, Device* device) {
+  Tensor tensor = Borrow(nullptr, std::move(shape), dtype, device);
+  tensor.data_ = device ? device->Allocate(tensor.byte_size())
+                        : HostAllocator().AllocateShared(tensor.byte_size());
+  return tensor;
+}
+
+Tensor Tensor::NewEmpty(Shape shape) const {
+  return Empty(std::move(shape), dtype_, device_);
+}
+
+void Tensor::FillOnDevice(std::span<const std::byte> element) const {
+  device_->Fill(element, address(), size_);
+}
+
+Tensor Tensor::Zeros(Shape shape, DType dtype, Device* device) {
+  Tensor tensor = Empty(std::move(shape), dtype, device);
+  if (device) {
+    constexpr std::byte kZeros[8] = {};
+    tensor.FillOnDevice({kZeros, SizeOf(dtype)});
+    return tensor;
+  }
   ParallelForRanges(std::ssize(tensor.bytes()), kBytesPerTask,
                     [&](int64_t begin, int64_t end) {
                       std::memset(tensor.data_.get() + begin, 0, end - begin);
@@ -101,10 +117,13 @@ int64_t Tensor::dim(int axis) const {
   return shape_[axis < 0 ? axis + rank() : axis];
 }
 
-std::byte* Tensor::TypedData(DType expected) const {
+void Tensor::CheckType(DType expected) const {
   CHECK(!defined() || dtype_ == expected)
       << Name(dtype_) << " read as " << Name(expected);
-  return data_.get();
+}
+
+void Tensor::CheckOnHost() const {
+  CHECK(!device_) << "the host cannot read a tensor on " << device_->name();
 }
 
 Tensor Tensor::Reshaped(Shape shape) const {
@@ -132,15 +151,50 @@ Tensor Tensor::operator[](int64_t index) const {
 
 Tensor Tensor::Clone() const {
   if (!defined()) return {};
-  Tensor copy = Empty(shape_, dtype_);
+  Tensor copy = NewEmpty(shape_);
+  copy.CopyFrom(*this);
+  return copy;
+}
+
+void Tensor::CopyFrom(const Tensor& source) const {
+  CHECK(source.dtype_ == dtype_ && source.size_ == size_)
+      << ToString(source.shape_) << " copied to " << ToString(shape_);
+  if (source.device_ != device_) {
+    source.CheckOnHost();
+    return device_->Upload(source.bytes(), address());
+  }
+  if (device_) return device_->Copy(source.address(), address(), byte_size());
   ParallelForRanges(
       std::ssize(bytes()), kBytesPerTask, [&](int64_t begin, int64_t end) {
-        std::memcpy(copy.data_.get() + begin, data_.get() + begin, end - begin);
+        std::memcpy(address() + begin, source.address() + begin, end - begin);
       });
+}
+
+Tensor Tensor::To(Device* device) const {
+  if (!defined() || device == device_) return *this;
+  CheckOnHost();
+  Tensor copy = Empty(shape_, dtype_, device);
+  copy.CopyFrom(*this);
+  return copy;
+}
+
+absl::StatusOr<Tensor> Tensor::ToHost() const {
+  if (!device_) return *this;
+  if (dtype_ != DType::kBFloat16) {
+    Tensor copy = Empty(shape_, dtype_);
+    FRCNN_RETURN_IF_ERROR(device_->Download(address(), copy.bytes()));
+    return copy;
+  }
+  std::vector<uint16_t> halves(size_);
+  FRCNN_RETURN_IF_ERROR(
+      device_->Download(address(), std::as_writable_bytes(std::span(halves))));
+  Tensor copy = Empty(shape_);
+  std::ranges::transform(halves, copy.data<float>(), FromBFloat16);
   return copy;
 }
 
 Tensor Tensor::Permuted(const std::vector<int>& axes) const {
+  CheckOnHost();
   CHECK_EQ(std::ssize(axes), rank());
   Shape lengths;
   Shape strides;
@@ -161,6 +215,7 @@ Tensor Tensor::Permuted(const std::vector<int>& axes) const {
       CopyStrided<uint64_t>(*this, strides, copy);
       break;
     case DType::kUInt8:
+    case DType::kBFloat16:  // Never on the host.
       CopyStrided<uint8_t>(*this, strides, copy);
       break;
   }
@@ -178,6 +233,24 @@ absl::Status RequireShape(const Tensor& tensor, std::string_view name,
                 name, " must be ", Name(dtype), " ", ToString(shape), ", not ",
                 Name(tensor.dtype()), " ", ToString(tensor.shape()));
   return absl::OkStatus();
+}
+
+absl::Status RequireActivations(const Tensor& tensor, std::string_view name,
+                                const Shape& shape) {
+  return RequireShape(
+      tensor, name, shape,
+      tensor.dtype() == DType::kBFloat16 ? DType::kBFloat16 : DType::kFloat32);
+}
+
+absl::StatusOr<Device*> CommonDevice(std::span<const Tensor> tensors) {
+  const auto first = std::ranges::find_if(tensors, &Tensor::defined);
+  if (first == tensors.end()) return nullptr;
+  for (const Tensor& tensor : tensors) {
+    FRCNN_REQUIRE(!tensor.defined() || tensor.device() == first->device(),
+                  "tensors of ", ToString(first->shape()), " and ",
+                  ToString(tensor.shape()), " are on different devices");
+  }
+  return first->device();
 }
 
 }  // namespace frcnn

@@ -9,6 +9,7 @@ frcnn_binary(
     deps = [
         ":command",
         ":data_flags",
+        ":device_flags",
         ":train_job",
         "//base:file",
         "//base:status",
@@ -23,6 +24,7 @@ frcnn_binary(
     deps = [
         ":command",
         ":data_flags",
+        ":device_flags",
         ":evaluate",
         "//base:file",
         "//base:status",
@@ -39,6 +41,7 @@ frcnn_binary(
     deps = [
         ":command",
         ":detect_job",
+        ":device_flags",
         "//base:status",
         "//third_party:absl",
     ],
@@ -114,6 +117,7 @@ frcnn_library(
         "//models:model_file",
         "//sampling:prefetcher",
         "//sampling:preprocessor",
+        "//tensor:device",
         "//third_party:absl",
         "//third_party:json",
     ],
@@ -156,7 +160,9 @@ frcnn_library(
     name = "progress",
     srcs = ["progress.cc"],
     hdrs = ["progress.h"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//third_party:absl",
+    ],
 )
 
 frcnn_library(
@@ -224,6 +230,7 @@ frcnn_library(
         "//data:dataset",
         "//models:builder",
         "//models:model_file",
+        "//tensor:device",
         "//third_party:absl",
     ],
 )
@@ -233,11 +240,11 @@ frcnn_library(
     srcs = ["training.cc"],
     hdrs = ["training.h"],
     deps = [
-        ":accumulate",
         ":checkpoint",
         ":evaluate",
         ":run_folder",
         ":solver",
+        ":stepper",
         ":train_proto",
         "//base:file",
         "//base:parallel",
@@ -359,3 +366,31 @@ frcnn_test(
     [name + ".cc"],
     allow_empty = True,
 )]
+
+frcnn_library(
+    name = "stepper",
+    srcs = ["stepper.cc"],
+    hdrs = ["stepper.h"],
+    deps = [
+        ":accumulate",
+        ":solver",
+        "//base:status",
+        "//models:model",
+        "//ops:rows",
+        "//sampling:minibatch",
+        "//tensor:step_cache",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "device_flags",
+    srcs = ["device_flags.cc"],
+    hdrs = ["device_flags.h"],
+    deps = [
+        "//base:status",
+        "//ops:accelerator",
+        "//ops/cuda",
+        "//third_party:absl",
+    ],
+)

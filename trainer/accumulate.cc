@@ -26,14 +26,16 @@ absl::StatusOr<std::vector<LossTerm>> RunParts(Model& model,
   for (const Minibatch& part : parts) {
     size_t next = 0;
     const auto batch_total = [&](const Tensor& tensor) {
-      const float count = *tensor.data<float>();
+      // If the device has failed, it says so again at the end of the step.
+      const float count =
+          *tensor.ToHost().value_or(Tensor::Zeros({})).data<float>();
       if (next == denominators.assumed.size())
         denominators.assumed.push_back(
             std::round(count * images / part.images.dim(0)));
       if (next == denominators.counted.size())
         denominators.counted.push_back(0);
       denominators.counted[next] += count;
-      return Tensor::Full({}, denominators.assumed[next++]);
+      return Tensor::Full({}, denominators.assumed[next++], tensor.device());
     };
     Objective objective(parts.size() > 1 ? Objective::BatchTotal(batch_total)
                                          : nullptr);

@@ -190,7 +190,7 @@ absl::StatusOr<std::optional<Evaluation>> TrainAlternating(
   FRCNN_ASSIGN_OR_RETURN(const Model model, TrainAll(stages, initial));
   FRCNN_ASSIGN_OR_RETURN(const std::string metrics, stages.Metrics());
   FRCNN_RETURN_IF_ERROR(WriteFile(options.out / RunFolder::kMetrics, metrics));
-  const TensorFile file = ToFile(model);
+  FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ToFile(model));
   std::optional<Evaluation> evaluation;
   if (config.validation().enabled()) {
     FRCNN_ASSIGN_OR_RETURN(

@@ -28,8 +28,9 @@ absl::StatusOr<RunProgress> Restore(TensorFile& file, Model& model,
 absl::Status WriteCheckpoint(const std::filesystem::path& path,
                              const Model& model, const Solver& solver,
                              const RunProgress& progress) {
-  TensorFile file = ToFile(model);
-  file.tensors.merge(solver.Save());
+  FRCNN_ASSIGN_OR_RETURN(TensorFile file, ToFile(model));
+  FRCNN_ASSIGN_OR_RETURN(TensorMap means, solver.Save());
+  file.tensors.merge(means);
   file.metadata["step"] = absl::StrCat(progress.step);
   file.metadata["best_score"] = absl::StrFormat("%.17g", progress.best_score);
   return WriteSafetensors(path, file);

@@ -19,7 +19,6 @@
 #include "frcnn/base/status.h"
 
 ABSL_FLAG(int, threads, 0, "CPU threads (default: all cores)");
-ABSL_FLAG(std::string, device, "auto", "auto or cpu");
 
 namespace frcnn {
 
@@ -48,11 +47,6 @@ int UsableCores() {
 }
 
 absl::Status ApplyCommonFlags() {
-  const std::string device = absl::GetFlag(FLAGS_device);
-  FRCNN_REQUIRE(device != "cuda",
-                "this build has no CUDA back end; use --device=cpu");
-  FRCNN_REQUIRE(device == "auto" || device == "cpu",
-                "--device must be auto, cpu or cuda, not ", device);
   const int threads = absl::GetFlag(FLAGS_threads);
   FRCNN_REQUIRE(threads >= 0 && threads <= 1024,
                 "--threads must be from 1 to 1024");

@@ -19,7 +19,7 @@ struct Command {
   bool takes_arguments = false;
 };
 
-// Parses the flags, among them --threads and --device, moves to the caller's
+// Parses the flags, among them --threads, moves to the caller's
 // folder if under `bazel run`, and calls `run` with the other arguments.
 // Returns main's exit status.
 int RunCommand(

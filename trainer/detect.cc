@@ -4,6 +4,7 @@
 #include "frcnn/base/status.h"
 #include "frcnn/trainer/command.h"
 #include "frcnn/trainer/detect_job.h"
+#include "frcnn/trainer/device_flags.h"
 
 ABSL_FLAG(std::string, model, "", "a model file or checkpoint");
 ABSL_FLAG(std::string, json, "",
@@ -23,9 +24,11 @@ constexpr std::string_view kUsage =
 
 absl::Status Run(std::span<const std::string> arguments,
                  ProgressLine& progress) {
+  FRCNN_ASSIGN_OR_RETURN(const auto device, DeviceFromFlags());
   const DetectJob job = {.model = absl::GetFlag(FLAGS_model),
                          .inputs = {arguments.begin(), arguments.end()},
                          .min_score = absl::GetFlag(FLAGS_min_score),
+                         .device = device.get(),
                          .json = absl::GetFlag(FLAGS_json),
                          .draw = absl::GetFlag(FLAGS_draw)};
   FRCNN_REQUIRE(!job.model.empty() && !job.inputs.empty(),

@@ -96,11 +96,12 @@ absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
   if (!job.draw.empty())
     FRCNN_RETURN_IF_ERROR(NameDrawings(job.draw, pictures));
   FRCNN_ASSIGN_OR_RETURN(
-      const Model model, LoadModel(job.model, [&](ModelConfig& config) {
+      Model model, LoadModel(job.model, [&](ModelConfig& config) {
         if (config.has_box_head())
           config.mutable_box_head()->mutable_detections()->set_min_score(
               job.min_score);
       }));
+  model.parameters().MoveTo(job.device);
   FRCNN_ASSIGN_OR_RETURN(const Preprocessor preprocessor,
                          Preprocessor::Create(model.config().preprocess()));
   std::vector<std::string> classes = {"object"};
@@ -112,7 +113,7 @@ absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
   std::vector<Pixels> originals(pictures.size());
   const auto load = [&](int64_t index) -> absl::StatusOr<Minibatch> {
     FRCNN_ASSIGN_OR_RETURN(originals[index], ReadImage(pictures[index].source));
-    return preprocessor.Prepare({ViewOf(originals[index])});
+    return preprocessor.Prepare({ViewOf(originals[index])}, job.device);
   };
   Prefetcher batches(load, 0, std::ssize(pictures), PrefetchForThreads());
 

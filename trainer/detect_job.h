@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "frcnn/tensor/device.h"
 #include "frcnn/trainer/progress.h"
 
 namespace frcnn {
@@ -16,6 +17,8 @@ struct DetectJob {
   // Image files, and folders to search.
   std::vector<std::string> inputs;
   float min_score = 0.5f;
+  // Null for the CPU.
+  Device* device = nullptr;
   // With neither of these, the detections are printed.
   std::filesystem::path json;
   std::filesystem::path draw;

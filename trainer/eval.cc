@@ -9,6 +9,7 @@
 #include "frcnn/models/model_file.h"
 #include "frcnn/trainer/command.h"
 #include "frcnn/trainer/data_flags.h"
+#include "frcnn/trainer/device_flags.h"
 #include "frcnn/trainer/evaluate.h"
 
 ABSL_FLAG(std::string, model, "",
@@ -31,7 +32,9 @@ constexpr std::string_view kUsage =
 absl::StatusOr<std::pair<Detections, Evaluation>> ScoreModel(
     const std::string& path, roidb::Roidb& roidb, ProgressLine& progress) {
   const std::string proposals = absl::GetFlag(FLAGS_proposals);
-  FRCNN_ASSIGN_OR_RETURN(const Model model, LoadModel(path));
+  FRCNN_ASSIGN_OR_RETURN(const auto device, DeviceFromFlags());
+  FRCNN_ASSIGN_OR_RETURN(Model model, LoadModel(path));
+  model.parameters().MoveTo(device.get());
   FRCNN_REQUIRE(model.config().has_rpn() == proposals.empty(), path,
                 proposals.empty()
                     ? " is a Fast R-CNN model, which needs --proposals=FILE"

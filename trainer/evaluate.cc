@@ -34,10 +34,10 @@ absl::StatusOr<Detections> DetectAll(
   FRCNN_REQUIRE(std::ranges::max(labels) > 0,
                 "the data has none of the model's classes (",
                 absl::StrJoin(known, ", "), ")");
-  FRCNN_ASSIGN_OR_RETURN(
-      const Loader loader,
-      Loader::ForEvaluation(roidb, config.preprocess(),
-                            {.proposals = !config.has_rpn()}));
+  FRCNN_ASSIGN_OR_RETURN(const Loader loader,
+                         Loader::ForEvaluation(roidb, config.preprocess(),
+                                               {.proposals = !config.has_rpn(),
+                                                .device = model.device()}));
   Prefetcher batches([&](int64_t index) { return loader.Load(index); }, 0,
                      roidb.images_size(), PrefetchForThreads());
   Detections detections;

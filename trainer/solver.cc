@@ -71,42 +71,39 @@ Solver::Solver(SolverConfig config, Parameters& parameters)
     Trained& trained = trained_.emplace_back(
         &parameter, std::vector<Tensor>(config_.has_adamw() ? 2 : 1));
     for (Tensor& mean : trained.means)
-      mean = Tensor::Zeros(parameter.spec.shape);
+      mean = Tensor::Zeros(parameter.spec.shape, DType::kFloat32,
+                           parameters.device());
   }
 }
 
-absl::StatusOr<Tensor> Solver::Update(int64_t step, double rate,
+absl::StatusOr<Tensor> Solver::Update(const Tensor& number, const Tensor& rate,
                                       std::span<const LossTerm> losses) {
   std::vector<Tensor> gradients;
-  for (const Trained& trained : trained_) {
+  std::vector<Updated> updated;
+  for (const auto& [parameter, means] : trained_) {
     // A parameter that no loss reached has a gradient of zero.
-    trained.parameter->gradient.Accumulator();
-    gradients.push_back(trained.parameter->gradient.Take());
+    parameter->gradient.Accumulator();
+    gradients.push_back(parameter->gradient.Take());
+    updated.push_back(
+        {parameter->value, gradients.back(), {means.front(), means.back()}});
+    if (parameter->spec.name.ends_with(".bias"))
+      updated.back().rate_factor = config_.bias_rate_factor();
   }
   std::vector<Tensor> values;
   for (const LossTerm& term : losses) values.push_back(term.value);
-  const Tensor weight_rate = Tensor::Full<float>({}, rate);
-  const Tensor bias_rate =
-      Tensor::Full<float>({}, rate * config_.bias_rate_factor());
-  UpdateStep now = {.number = Tensor::Full<float>({}, step + 1),
+  UpdateStep now = {.rate = rate,
+                    .number = number,
                     .max_gradient_norm = config_.max_gradient_norm()};
   FRCNN_ASSIGN_OR_RETURN(now.gradient_norm, GradientNorm(gradients, values));
 
   const SgdConfig& sgd = config_.sgd();
   const AdamWConfig& adamw = config_.adamw();
-  for (size_t i = 0; i < trained_.size(); ++i) {
-    const auto& [parameter, means] = trained_[i];
-    now.rate =
-        parameter->spec.name.ends_with(".bias") ? bias_rate : weight_rate;
-    FRCNN_RETURN_IF_ERROR(
-        config_.has_adamw()
-            ? AdamWUpdate({adamw.beta1(), adamw.beta2(), adamw.epsilon(),
-                           adamw.weight_decay()},
-                          now, gradients[i], means[0], means[1],
-                          parameter->value)
-            : SgdUpdate({sgd.momentum(), sgd.weight_decay()}, now, gradients[i],
-                        means[0], parameter->value));
-  }
+  FRCNN_RETURN_IF_ERROR(
+      config_.has_adamw()
+          ? AdamWUpdate({adamw.beta1(), adamw.beta2(), adamw.epsilon(),
+                         adamw.weight_decay()},
+                        now, updated)
+          : SgdUpdate({sgd.momentum(), sgd.weight_decay()}, now, updated));
   return now.gradient_norm;
 }
 
@@ -117,12 +114,13 @@ std::string Solver::NameOf(const Trained& trained, size_t mean) const {
   return absl::StrCat("solver.", kind, ".", trained.parameter->spec.name);
 }
 
-TensorMap Solver::Save() const {
+absl::StatusOr<TensorMap> Solver::Save() const {
   TensorMap tensors;
   for (const Trained& trained : trained_) {
-    for (size_t i = 0; i < trained.means.size(); ++i)
-      tensors[NameOf(trained, i)] =
-          trained.parameter->ToFileLayout(trained.means[i]);
+    for (size_t i = 0; i < trained.means.size(); ++i) {
+      FRCNN_ASSIGN_OR_RETURN(tensors[NameOf(trained, i)],
+                             trained.parameter->ToFileLayout(trained.means[i]));
+    }
   }
   return tensors;
 }
@@ -131,8 +129,9 @@ absl::Status Solver::Load(const TensorMap& tensors) {
   for (Trained& trained : trained_) {
     for (size_t i = 0; i < trained.means.size(); ++i) {
       FRCNN_ASSIGN_OR_RETURN(
-          trained.means[i],
+          const Tensor mean,
           trained.parameter->FromFileLayout(tensors, NameOf(trained, i)));
+      trained.means[i].CopyFrom(mean);
     }
   }
   return absl::OkStatus();

@@ -24,13 +24,14 @@ class Solver {
  public:
   Solver(SolverConfig config, Parameters& parameters);
 
-  // Takes step `step`, from 0, and clears the gradients. Returns their norm. If
-  // that is not finite, as also when a loss is not, nothing was changed.
-  absl::StatusOr<Tensor> Update(int64_t step, double rate,
+  // Makes update `number`, from 1, and clears the gradients. That and `rate`
+  // are float scalars, where the parameters are. Returns the gradients' norm.
+  // If that is not finite, as also when a loss is not, nothing was changed.
+  absl::StatusOr<Tensor> Update(const Tensor& number, const Tensor& rate,
                                 std::span<const LossTerm> losses);
 
   // The running means, as "solver.<mean>.<parameter>" in the layout of files.
-  TensorMap Save() const;
+  absl::StatusOr<TensorMap> Save() const;
   absl::Status Load(const TensorMap& tensors);
 
  private:

@@ -9,6 +9,7 @@
 #include "frcnn/models/config_text.h"
 #include "frcnn/trainer/command.h"
 #include "frcnn/trainer/data_flags.h"
+#include "frcnn/trainer/device_flags.h"
 #include "frcnn/trainer/train_job.h"
 
 ABSL_FLAG(std::string, val, "",
@@ -80,6 +81,7 @@ absl::StatusOr<TrainConfig> OverridesFromFlags() {
 
 absl::Status Run(std::span<const std::string> /*arguments*/,
                  ProgressLine& progress) {
+  FRCNN_ASSIGN_OR_RETURN(const auto device, DeviceFromFlags());
   TrainJob job = {.data = {.data = absl::GetFlag(FLAGS_data),
                            .val = absl::GetFlag(FLAGS_val),
                            .split = absl::GetFlag(FLAGS_split),
@@ -89,6 +91,7 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
                   .val_proposals = absl::GetFlag(FLAGS_val_proposals),
                   .out = absl::GetFlag(FLAGS_out),
                   .checkpoint_every = absl::GetFlag(FLAGS_checkpoint_every),
+                  .device = device.get(),
                   .hub = HubOptions::FromEnvironment(),
                   .watch_for_stop = WatchSignals};
   FRCNN_ASSIGN_OR_RETURN(job.data.read, ReadOptionsFromFlags());

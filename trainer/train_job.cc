@@ -194,15 +194,17 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
     FRCNN_RETURN_IF_ERROR(LoadInitialWeights(job, config, progress, model));
 
   progress.Print(absl::StrFormat(
-      "Training %s from %s: %d steps of %d images at size %d, on %d threads, "
+      "Training %s from %s: %d steps of %d images at size %d, on %s, "
       "in %s",
       recipe.model ? "the model" : recipe.preset,
       config.init() == kNoInit ? "scratch" : config.init(), config.steps(),
-      config.batch(), config.model().preprocess().short_side(), ThreadCount(),
+      config.batch(), config.model().preprocess().short_side(),
+      job.device ? job.device->name() : absl::StrCat(ThreadCount(), " threads"),
       out.string()));
   StepPrinter printer(progress);
   const RunOptions options = {
       .out = out,
+      .device = job.device,
       .checkpoint_every = job.checkpoint_every,
       .stop = job.watch_for_stop ? job.watch_for_stop() : nullptr,
       .on_note = [&](std::string_view note) { progress.Print(note); },

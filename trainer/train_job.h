@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "frcnn/data/dataset.h"
+#include "frcnn/tensor/device.h"
 #include "frcnn/trainer/hub.h"
 #include "frcnn/trainer/progress.h"
 #include "frcnn/trainer/train.pb.h"
@@ -30,6 +31,8 @@ struct TrainJob {
   // another run.
   std::filesystem::path out;
   int64_t checkpoint_every = 0;
+  // Null for the CPU.
+  Device* device = nullptr;
   HubOptions hub;
   // Called just before training. Returns the flag that asks it to stop.
   std::function<const std::atomic<bool>*()> watch_for_stop;

@@ -13,11 +13,11 @@
 #include "frcnn/models/model_file.h"
 #include "frcnn/sampling/loader.h"
 #include "frcnn/sampling/prefetcher.h"
-#include "frcnn/trainer/accumulate.h"
 #include "frcnn/trainer/checkpoint.h"
 #include "frcnn/trainer/evaluate.h"
 #include "frcnn/trainer/run_folder.h"
 #include "frcnn/trainer/solver.h"
+#include "frcnn/trainer/stepper.h"
 
 namespace frcnn {
 
@@ -70,7 +70,8 @@ absl::StatusOr<Loader> MakeLoader(const TrainConfig& config,
   return Loader::ForTraining(data.train, model.config().preprocess(),
                              {.batch_size = config.batch(),
                               .seed = config.seed(),
-                              .proposals = !model.config().has_rpn()});
+                              .proposals = !model.config().has_rpn(),
+                              .device = model.device()});
 }
 
 class Run {
@@ -82,7 +83,8 @@ class Run {
         options_(options),
         model_(model),
         folder_(folder),
-        solver_(config.solver(), model.parameters()) {}
+        solver_(config.solver(), model.parameters()),
+        stepper_(model, solver_) {}
 
   absl::StatusOr<std::optional<Evaluation>> Finish(const Loader& loader) {
     FRCNN_RETURN_IF_ERROR(Resume());
@@ -127,8 +129,8 @@ class Run {
       FRCNN_RETURN_IF_ERROR(
           WriteFile(options_.out / RunFolder::kScores, scores->json));
     }
-    FRCNN_RETURN_IF_ERROR(WriteSafetensors(
-        options_.out / RunFolder::kFinalModel, ToFile(model_)));
+    FRCNN_RETURN_IF_ERROR(
+        SaveModel(options_.out / RunFolder::kFinalModel, model_));
     return scores;
   }
 
@@ -163,19 +165,12 @@ class Run {
         .images = config_.batch(),
         .learning_rate =
             LearningRate(config_.solver(), progress_.step, config_.steps())};
-    FRCNN_ASSIGN_OR_RETURN(const std::vector<LossTerm> terms,
-                           AccumulateGradients(model_, parts));
     FRCNN_ASSIGN_OR_RETURN(
-        const Tensor norm,
-        solver_.Update(progress_.step, report.learning_rate, terms));
-
-    // Only now does the host read a value.
-    for (const LossTerm& term : terms) {
-      report.loss +=
-          report.terms.emplace_back(term.name, *term.value.data<float>())
-              .second;
-    }
-    report.gradient_norm = *norm.data<float>();
+        const StepResult result,
+        stepper_.Take(parts, progress_.step, report.learning_rate));
+    report.terms = result.terms;
+    for (const auto& [name, value] : report.terms) report.loss += value;
+    report.gradient_norm = result.gradient_norm;
     if (!std::isfinite(report.gradient_norm)) return Diverged(report, parts);
     ++progress_.step;
     report.seconds = SecondsSince(start);
@@ -206,8 +201,8 @@ class Run {
     if (const double score = scores.headline[0].second;
         score >= progress_.best_score) {
       progress_.best_score = score;
-      FRCNN_RETURN_IF_ERROR(WriteSafetensors(
-          options_.out / RunFolder::kBestModel, ToFile(model_)));
+      FRCNN_RETURN_IF_ERROR(
+          SaveModel(options_.out / RunFolder::kBestModel, model_));
     }
     return scores;
   }
@@ -234,6 +229,7 @@ class Run {
   Model& model_;
   RunFolder& folder_;
   Solver solver_;
+  Stepper stepper_;
   RunProgress progress_;
   Clock::time_point last_save_ = Clock::now();
   double save_seconds_ = 0;
@@ -263,9 +259,10 @@ absl::Status TrySettings(const TrainConfig& config, const TrainingData& data,
   if (batch.proposals.boxes.defined())
     batch.proposals = {.boxes =
                            Tensor::Of<float>({1, 1, 4}, {0, 0, kSide, kSide})};
+  batch = batch.To(model.device());
   Objective objective;
   FRCNN_RETURN_IF_ERROR(model.AddLosses(batch, objective));
-  return model.Predict(batch).status();
+  return model.Detect(batch).status();
 }
 
 absl::StatusOr<std::optional<Evaluation>> Train(const TrainConfig& config,
@@ -274,6 +271,7 @@ absl::StatusOr<std::optional<Evaluation>> Train(const TrainConfig& config,
                                                 Model& model) try {
   FRCNN_REQUIRE(!config.has_alternating(),
                 "TrainAlternating runs these settings");
+  model.parameters().MoveTo(options.device);
   FRCNN_RETURN_IF_ERROR(TrySettings(config, data, model));
   FRCNN_ASSIGN_OR_RETURN(const Loader loader, MakeLoader(config, data, model));
   FRCNN_ASSIGN_OR_RETURN(const std::unique_ptr<RunFolder> folder,
@@ -281,8 +279,9 @@ absl::StatusOr<std::optional<Evaluation>> Train(const TrainConfig& config,
   return Run(config, data, options, model, *folder).Finish(loader);
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError(absl::StrCat(
-      "out of memory with ", config.images_per_pass(),
-      " images a pass at size ", model.config().preprocess().short_side(),
+      "out of memory", options.device ? " on " + options.device->name() : "",
+      " with a batch of ", config.batch(), ", ", config.images_per_pass(),
+      " images a pass, at size ", model.config().preprocess().short_side(),
       "; lower --size, or --set='images_per_pass: 1'"));
 }
 

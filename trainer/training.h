@@ -42,9 +42,12 @@ struct StepReport {
   std::optional<Evaluation> scores;
 };
 
-// How a run is carried out. None of it changes the result.
+// How a run is carried out. Only the device changes the result: by its
+// rounding, and by the padding of its buckets.
 struct RunOptions {
   std::filesystem::path out;
+  // Null for the CPU. The model moves there, and stays.
+  Device* device = nullptr;
   // Steps between checkpoints. 0: about a minute's worth, or more if saving is
   // slow.
   int64_t checkpoint_every = 0;

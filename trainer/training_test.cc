@@ -225,7 +225,8 @@ TEST(Solver, GivesBiasesTheirOwnRate) {
   ASSERT_OK(ParseText("sgd {} bias_rate_factor: 2", config));
   for (Parameter& parameter : parameters)
     ASSERT_OK(parameter.gradient.Add(Tensor::Full<float>({1}, 3)));
-  ASSERT_OK(Solver(config, parameters).Update(0, 0.5, {}));
+  ASSERT_OK(Solver(config, parameters)
+                .Update(Tensor::Full({}, 1.f), Tensor::Full({}, 0.5f), {}));
   EXPECT_EQ(*weight->value.data<float>(), -1.5);
   EXPECT_EQ(*bias->value.data<float>(), -3);
 }

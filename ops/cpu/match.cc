@@ -4,7 +4,7 @@
 // Neighbouring anchors lie close together, so a block of candidates skips most
 // objects by its hull.
 
-#include "frcnn/ops/match.h"
+#include "frcnn/ops/cpu/match.h"
 
 #include <algorithm>
 #include <array>
@@ -13,10 +13,9 @@
 #include <vector>
 
 #include "frcnn/base/parallel.h"
-#include "frcnn/base/status.h"
 #include "frcnn/ops/cpu/box_columns.h"
 #include "frcnn/ops/internal/box_view.h"
-#include "frcnn/ops/internal/match_logic.h"
+#include "frcnn/ops/kernels/match.h"
 #include "frcnn/ops/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -78,16 +77,15 @@ constexpr int64_t kMaxSpans = 32;
 
 class ImageMatcher {
  public:
-  ImageMatcher(const BoxView& candidates, const ObjectView& objects,
-               const int32_t* image_sizes, const MatchOptions& options,
-               int64_t image, const Matches& matches)
-      : candidates_(candidates),
-        image_sizes_(image_sizes),
-        options_(options),
+  ImageMatcher(const MatchProblem& problem, int64_t image)
+      : problem_(problem),
+        candidates_(problem.candidates),
+        options_(problem.options),
         image_(image),
-        labels_(matches.labels[image].data<int32_t>()),
-        best_objects_(matches.objects[image].data<int32_t>()),
-        best_ious_(Tensor::Empty({candidates.capacity})) {
+        labels_(problem.labels + image * candidates_.capacity),
+        best_objects_(problem.best_objects + image * candidates_.capacity),
+        best_ious_(Tensor::Empty({candidates_.capacity})) {
+    const ObjectView& objects = problem.objects;
     for (int32_t i = 0; i < objects.Count(image); ++i) {
       const Tube tube = objects.At(image, i);
       (objects.Ignored(image, i) ? regions_ : targets_)
@@ -123,11 +121,7 @@ class ImageMatcher {
     float best_iou = 0;
   };
 
-  bool Allowed(int64_t i) const {
-    return image_sizes_ == nullptr ||
-           WithinBorder(candidates_.At(image_, i),
-                        ImageBounds(image_sizes_, image_), options_);
-  }
+  bool Allowed(int64_t i) const { return problem_.Allowed(image_, i); }
 
   // Fills `columns` with a block of candidates, and returns their hull.
   Box LoadBlock(int64_t begin, int64_t size, BoxColumns& columns) const {
@@ -207,8 +201,8 @@ class ImageMatcher {
     }
   }
 
+  const MatchProblem problem_;
   const BoxView candidates_;
-  const int32_t* const image_sizes_;
   const MatchOptions options_;
   const int64_t image_;
   int32_t* const labels_;
@@ -221,36 +215,9 @@ class ImageMatcher {
 
 }  // namespace
 
-absl::StatusOr<Matches> Match(const BoxSets& candidates, const Objects& objects,
-                              const MatchOptions& options,
-                              const Tensor& image_sizes) {
-  FRCNN_ASSIGN_OR_RETURN(const ObjectView object_view, ViewObjects(objects));
-  FRCNN_ASSIGN_OR_RETURN(const BoxView view,
-                         ViewCandidates(candidates, object_view));
-  const int64_t images = object_view.images;
-  if (image_sizes.defined()) {
-    FRCNN_RETURN_IF_ERROR(
-        RequireShape(image_sizes, "image_sizes", {images, 2}, DType::kInt32));
-  }
-  FRCNN_REQUIRE(
-      0 < options.negative_iou &&
-          options.negative_iou <= options.positive_iou &&
-          options.positive_iou <= 1,
-      "IoU thresholds must satisfy 0 < negative <= positive <= 1, but are ",
-      options.negative_iou, " and ", options.positive_iou);
-  FRCNN_REQUIRE(options.min_negative_iou >= 0 &&
-                    options.min_negative_iou <= options.negative_iou,
-                "the lowest IoU of the background must be from 0 to ",
-                options.negative_iou, ", not ", options.min_negative_iou);
-
-  Matches matches{Tensor::Empty({images, view.capacity}, DType::kInt32),
-                  Tensor::Empty({images, view.capacity}, DType::kInt32)};
-  for (int64_t n = 0; n < images; ++n) {
-    ImageMatcher(view, object_view, image_sizes.data<int32_t>(), options, n,
-                 matches)
-        .Run();
-  }
-  return matches;
+void cpu::Match(const MatchProblem& problem) {
+  for (int64_t n = 0; n < problem.objects.images; ++n)
+    ImageMatcher(problem, n).Run();
 }
 
 }  // namespace frcnn

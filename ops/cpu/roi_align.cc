@@ -1,7 +1,7 @@
 // Channels are contiguous, so each tap is a run of whole vectors. Samples that
 // share a cell are merged first, which saves about half of the taps.
 
-#include "frcnn/ops/roi_align.h"
+#include "frcnn/ops/cpu/roi_align.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,11 +13,10 @@
 #include <vector>
 
 #include "frcnn/base/parallel.h"
-#include "frcnn/base/status.h"
 #include "frcnn/geometry/tube.h"
 #include "frcnn/ops/cpu/roi_taps.h"
 #include "frcnn/ops/internal/box_view.h"
-#include "frcnn/ops/internal/roi_align_logic.h"
+#include "frcnn/ops/kernels/roi_align.h"
 #include "frcnn/ops/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -150,47 +149,14 @@ struct Band {
   int64_t count = 1;
 };
 
-// The checked arguments that both passes have.
-struct Pooling {
-  std::span<const Tensor> levels;
-  BoxView rois;
-  RoiAlignOptions options;
-  int64_t depth;
+struct Pooling : RoiAlignProblem {
+  // The view's packs are single floats.
+  int64_t depth = pyramid.levels[0].packs;
 
-  static absl::StatusOr<Pooling> Create(std::span<const Tensor> levels,
-                                        const BoxSets& rois,
-                                        const RoiAlignOptions& options) {
-    FRCNN_ASSIGN_OR_RETURN(const BoxView view, ViewBoxes(rois, "rois"));
-    FRCNN_REQUIRE(options.size > 0 && options.sampling_ratio >= 0 &&
-                      options.pyramid.finest_stride > 0,
-                  "RoIAlign's size and stride must be positive, and its "
-                  "sampling ratio at least 0");
-    FRCNN_REQUIRE(!levels.empty() && levels[0].rank() > 0,
-                  "RoIAlign needs a feature map");
-    const int64_t depth = levels[0].dim(-1);
-    Shape shape = {view.images, kAnyLength, kAnyLength, depth};
-    if (levels[0].rank() == 5 || view.frames > 1)
-      shape.insert(shape.begin() + 1, view.frames);
-    for (const Tensor& level : levels) {
-      FRCNN_RETURN_IF_ERROR(RequireShape(level, "each feature map", shape));
-      FRCNN_REQUIRE(level.dim(-3) > 0 && level.dim(-2) > 0,
-                    "a feature map has no cells");
-    }
-    return Pooling{levels, view, options, depth};
-  }
-
-  Shape PooledShape() const {
-    Shape shape = {rois.images * rois.capacity, options.size, options.size,
-                   depth};
-    if (levels[0].rank() == 5) shape.insert(shape.begin() + 1, rois.frames);
-    return shape;
-  }
-
-  // The floats pooled for one frame of one region.
-  int64_t PooledSize() const { return depth * options.size * options.size; }
-
-  int Level(int64_t n, int64_t i) const {
-    return options.pyramid.Level(Area(rois.At(n, i)), std::ssize(levels));
+  // The bins of one frame of one region.
+  float* BinsOf(int64_t n, int64_t i, int frame) const {
+    return pooled.As<float>() +
+           Bins().At((n * rois.capacity + i) * rois.frames + frame, 0, 0);
   }
 
   // Image n's regions, with neighbours together so that they share the cache.
@@ -215,61 +181,44 @@ struct Pooling {
   void FindTaps(int64_t n, int64_t i, int frame, Band band,
                 RoiTaps& taps) const {
     const int level = Level(n, i);
-    const float stride = options.pyramid.Stride(level);
-    const int64_t height = levels[level].dim(-3);
-    const int64_t width = levels[level].dim(-2);
-    const Box& box = rois.At(n, i)[frame];
-    taps.map = levels[level].data<float>() +
-               (n * rois.frames + frame) * height * width * depth;
-    taps.rows.Set(RoiAxis(box.y1, box.y2, stride, height, options),
-                  options.size, width * depth, height * band.index / band.count,
-                  height * (band.index + 1) / band.count);
-    taps.columns.Set(RoiAxis(box.x1, box.x2, stride, width, options),
-                     options.size, depth, 0, width);
+    const MapView& map = pyramid.levels[level];
+    const Axes axes = AxesOf(rois.At(n, i)[frame], level);
+    taps.map = map.values.As<float>() + map.At(n * rois.frames + frame, 0, 0);
+    taps.rows.Set(axes.rows, options.size, map.width * depth,
+                  map.height * band.index / band.count,
+                  map.height * (band.index + 1) / band.count);
+    taps.columns.Set(axes.columns, options.size, depth, 0, map.width);
   }
 };
 
 }  // namespace
 
-absl::StatusOr<Tensor> RoiAlign(std::span<const Tensor> levels,
-                                const BoxSets& rois,
-                                const RoiAlignOptions& options) {
-  FRCNN_ASSIGN_OR_RETURN(const Pooling pooling,
-                         Pooling::Create(levels, rois, options));
-  const BoxView& view = pooling.rois;
-  Tensor pooled = Tensor::Empty(pooling.PooledShape());
-  ParallelForRanges(
-      view.images * view.capacity, kRoisPerTask,
-      [&](int64_t begin, int64_t end) {
-        RoiTaps taps;
-        for (int64_t row = begin; row < end; ++row) {
-          const int64_t n = row / view.capacity;
-          const int64_t i = row % view.capacity;
-          for (int t = 0; t < view.frames; ++t) {
-            float* bins = pooled.data<float>() +
-                          (row * view.frames + t) * pooling.PooledSize();
-            if (i < view.Count(n)) {
-              pooling.FindTaps(n, i, t, Band(), taps);
-              HWY_DYNAMIC_DISPATCH(PoolRoi)(taps, pooling.depth, bins);
-            } else {
-              std::fill_n(bins, pooling.PooledSize(), 0);
-            }
-          }
-        }
-      });
-  return pooled;
+void cpu::RoiAlign(const RoiAlignProblem& problem) {
+  const Pooling pooling = {problem};
+  const BoxView& view = problem.rois;
+  ParallelForRanges(view.images * view.capacity, kRoisPerTask,
+                    [&](int64_t begin, int64_t end) {
+                      RoiTaps taps;
+                      for (int64_t row = begin; row < end; ++row) {
+                        const int64_t n = row / view.capacity;
+                        const int64_t i = row % view.capacity;
+                        for (int t = 0; t < view.frames; ++t) {
+                          float* bins = pooling.BinsOf(n, i, t);
+                          if (i < view.Count(n)) {
+                            pooling.FindTaps(n, i, t, Band(), taps);
+                            HWY_DYNAMIC_DISPATCH(PoolRoi)(taps, pooling.depth,
+                                                          bins);
+                          } else {
+                            std::fill(bins, pooling.BinsOf(n, i, t + 1), 0);
+                          }
+                        }
+                      }
+                    });
 }
 
-absl::Status RoiAlignBackward(const Tensor& gradient, const BoxSets& rois,
-                              const RoiAlignOptions& options,
-                              std::span<const Tensor> level_gradients) {
-  FRCNN_ASSIGN_OR_RETURN(const Pooling pooling,
-                         Pooling::Create(level_gradients, rois, options));
-  FRCNN_RETURN_IF_ERROR(
-      RequireShape(gradient, "gradient", pooling.PooledShape()));
-  if (gradient.size() == 0) return absl::OkStatus();
-  const BoxView& view = pooling.rois;
-
+void cpu::RoiAlignBackward(const RoiAlignProblem& problem) {
+  const Pooling pooling = {problem};
+  const BoxView& view = problem.rois;
   // A task owns a band of one frame's maps and takes the regions in a fixed
   // order, so it needs no atomics and the sums do not depend on the cuts. Tasks
   // that split the channels instead would contend for neighbouring cache lines.
@@ -280,14 +229,11 @@ absl::Status RoiAlignBackward(const Tensor& gradient, const BoxSets& rois,
     const int t = task / bands % view.frames;
     RoiTaps taps;
     for (const int64_t i : pooling.ByPlace(n)) {
-      const float* bins =
-          gradient.data<float>() +
-          ((n * view.capacity + i) * view.frames + t) * pooling.PooledSize();
       pooling.FindTaps(n, i, t, {task % bands, bands}, taps);
-      HWY_DYNAMIC_DISPATCH(SpreadRoi)(taps, pooling.depth, bins);
+      HWY_DYNAMIC_DISPATCH(SpreadRoi)(taps, pooling.depth,
+                                      pooling.BinsOf(n, i, t));
     }
   });
-  return absl::OkStatus();
 }
 
 }  // namespace frcnn

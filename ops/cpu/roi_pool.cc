@@ -2,7 +2,7 @@
 // layouts are transposed on the way in or, one region at a time, on the way
 // out.
 
-#include "frcnn/ops/roi_pool.h"
+#include "frcnn/ops/cpu/roi_pool.h"
 
 #include <algorithm>
 #include <atomic>
@@ -13,7 +13,7 @@
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/internal/box_view.h"
-#include "frcnn/ops/internal/roi_pool_logic.h"
+#include "frcnn/ops/kernels/roi_pool.h"
 #include "frcnn/ops/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -213,89 +213,19 @@ Tensor ChannelsLast(const Tensor& features, const RoiPoolShape& shape) {
 
 }  // namespace
 
-absl::StatusOr<RoiPooled> RoiPool(const Tensor& features, const Tensor& rois,
-                                  const RoiPoolOptions& options) {
-  FRCNN_RETURN_IF_ERROR(
-      RequireShape(features, "features", Shape(4, kAnyLength)));
-  FRCNN_RETURN_IF_ERROR(RequireShape(rois, "rois", {kAnyLength, kRoiColumns}));
-  FRCNN_ASSIGN_OR_RETURN(const RoiPoolShape shape,
-                         MakeRoiPoolShape(features.shape(), options));
-  const int64_t count = rois.dim(0);
-  for (int64_t r = 0; r < count; ++r) {
-    const float index = rois.data<float>()[r * kRoiColumns];
-    FRCNN_REQUIRE(IsIndex(index, shape.images), "RoI ", r,
-                  " has the batch index ", index, ", but there are ",
-                  shape.images, " images");
-  }
-
-  const Shape pooled_shape =
-      options.pooled_layout == Layout::kNhwc
-          ? Shape{count, options.height, options.width, shape.channels}
-          : Shape{count, shape.channels, options.height, options.width};
-  RoiPooled pooled{Tensor::Empty(pooled_shape)};
-  if (options.keep_argmax)
-    pooled.argmax = Tensor::Empty(pooled_shape, DType::kInt32);
+void cpu::RoiPool(const RoiPoolShape& shape, const Tensor& features,
+                  const Tensor& rois, const RoiPooled& pooled) {
   const Tensor maps = ChannelsLast(features, shape);
-  ParallelForRanges(count, kRoisPerTask, [&](int64_t begin, int64_t end) {
+  ParallelForRanges(rois.dim(0), kRoisPerTask, [&](int64_t begin, int64_t end) {
     HWY_DYNAMIC_DISPATCH(PoolRegions)(shape, maps.data<float>(),
                                       rois.data<float>(), begin, end, pooled);
   });
-  return pooled;
 }
 
-absl::StatusOr<RoiPooled> RoiPoolSets(const Tensor& features,
-                                      const BoxSets& rois,
-                                      const RoiPoolOptions& options) {
-  FRCNN_ASSIGN_OR_RETURN(const BoxView view, ViewBoxes(rois, "rois"));
-  const bool clips = features.rank() == 5 || view.frames > 1;
-  Shape wanted = {view.images, kAnyLength, kAnyLength, kAnyLength};
-  if (clips) wanted.insert(wanted.begin() + 1, view.frames);
-  FRCNN_RETURN_IF_ERROR(RequireShape(features, "features", wanted));
-
-  // Each frame is pooled as an image of its own.
-  const int64_t rows = view.images * view.capacity;
-  const Tensor indexed = Tensor::Empty({rows * view.frames, kRoiColumns});
-  float* to = indexed.data<float>();
-  for (int64_t n = 0; n < view.images; ++n) {
-    for (int64_t i = 0; i < view.capacity; ++i) {
-      for (int t = 0; t < view.frames; ++t) {
-        const Box box = i < view.Count(n) ? ToInclusive(view.At(n, i)[t])
-                                          : Box{NAN, NAN, NAN, NAN};
-        *to++ = n * view.frames + t;
-        for (const float corner : {box.x1, box.y1, box.x2, box.y2})
-          *to++ = corner;
-      }
-    }
-  }
-  FRCNN_ASSIGN_OR_RETURN(
-      RoiPooled pooled,
-      RoiPool(features.Reshaped({view.images * view.frames, features.dim(-3),
-                                 features.dim(-2), features.dim(-1)}),
-              indexed, options));
-  if (!clips) return pooled;
-  Shape shape = pooled.values.shape();
-  shape[0] = view.frames;
-  shape.insert(shape.begin(), rows);
-  pooled.values = pooled.values.Reshaped(shape);
-  if (options.keep_argmax) pooled.argmax = pooled.argmax.Reshaped(shape);
-  return pooled;
-}
-
-absl::Status RoiPoolBackward(const Tensor& gradient, const Tensor& argmax,
-                             const RoiPoolOptions& options,
-                             const Tensor& feature_gradient) {
-  const int rank = argmax.rank() == 5 ? 5 : 4;
-  FRCNN_RETURN_IF_ERROR(
-      RequireShape(argmax, "argmax", Shape(rank, kAnyLength), DType::kInt32));
-  FRCNN_RETURN_IF_ERROR(RequireShape(gradient, "gradient", argmax.shape()));
-  const bool channels_last = options.pooled_layout == Layout::kNhwc;
+absl::Status cpu::RoiPoolBackward(const Tensor& gradient, const Tensor& argmax,
+                                  bool channels_last,
+                                  const Tensor& feature_gradient) {
   const int64_t depth = argmax.dim(channels_last ? -1 : -3);
-  Shape wanted(rank, kAnyLength);
-  wanted[rank - (options.feature_layout == Layout::kNhwc ? 1 : 3)] = depth;
-  FRCNN_RETURN_IF_ERROR(
-      RequireShape(feature_gradient, "feature_gradient", wanted));
-  if (gradient.size() == 0) return absl::OkStatus();
-
   // A task owns a range of channels and takes the bins in order, so it needs no
   // atomics and the sums do not depend on the cuts.
   const int64_t channel_size =

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "frcnn/ops/internal/roi_align_logic.h"
+#include "frcnn/ops/kernels/roi_align.h"
 
 namespace frcnn {
 

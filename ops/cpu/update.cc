@@ -1,11 +1,6 @@
-#include "frcnn/ops/update.h"
-
-#include <cmath>
-#include <initializer_list>
-#include <vector>
+#include "frcnn/ops/cpu/update.h"
 
 #include "frcnn/base/parallel.h"
-#include "frcnn/base/status.h"
 #include "frcnn/ops/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -18,44 +13,44 @@ HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {
 namespace {
 
-float SumOfSquares(const float* values, int64_t begin, int64_t end) {
+float Squares(const float* values, int64_t count, float weight) {
   Vector sum = hn::Zero(kFloats);
-  ForEachVector(begin, end, [&](auto at) {
-    sum = hn::MulAdd(at.Load(values), at.Load(values), sum);
+  ForEachVector(0, count, [&](auto at) {
+    const Vector x = All(weight) * at.Load(values);
+    sum = hn::MulAdd(x, x, sum);
   });
   return hn::ReduceSum(kFloats, sum);
 }
 
-void SgdRange(SgdRule rule, float rate, float scale, int64_t begin, int64_t end,
-              const float* gradient, float* velocity, float* weight) {
+void SgdRange(SgdFormula f, float scale, UpdatedArrays x, int64_t begin,
+              int64_t end) {
   ForEachVector(begin, end, [&](auto at) {
-    const Vector w = at.Load(weight);
-    const Vector push =
-        hn::MulAdd(All(rule.weight_decay), w, All(scale) * at.Load(gradient));
-    const Vector v = hn::MulAdd(All(rule.momentum), at.Load(velocity), push);
-    at.Store(v, velocity);
-    at.Store(hn::NegMulAdd(All(rate), v, w), weight);
+    const Vector w = at.Load(x.weight);
+    const Vector push = hn::MulAdd(All(f.rule.weight_decay), w,
+                                   All(scale) * at.Load(x.gradient));
+    const Vector v =
+        hn::MulAdd(All(f.rule.momentum), at.Load(x.means[0]), push);
+    at.Store(v, x.means[0]);
+    at.Store(hn::NegMulAdd(All(f.rate), v, w), x.weight);
   });
 }
 
-void AdamWRange(AdamWRule rule, float rate, float scale, float number,
-                int64_t begin, int64_t end, const float* gradient, float* mean,
-                float* mean_square, float* weight) {
-  const float step = rate / (1 - std::pow(rule.beta1, number));
-  const float square_scale = 1 / (1 - std::pow(rule.beta2, number));
+void AdamWRange(AdamWFormula f, float scale, UpdatedArrays x, int64_t begin,
+                int64_t end) {
+  const AdamWRule rule = f.rule;
   ForEachVector(begin, end, [&](auto at) {
-    const Vector g = All(scale) * at.Load(gradient);
-    const Vector m =
-        hn::MulAdd(All(rule.beta1), at.Load(mean), All(1 - rule.beta1) * g);
-    const Vector v = hn::MulAdd(All(rule.beta2), at.Load(mean_square),
+    const Vector g = All(scale) * at.Load(x.gradient);
+    const Vector m = hn::MulAdd(All(rule.beta1), at.Load(x.means[0]),
+                                All(1 - rule.beta1) * g);
+    const Vector v = hn::MulAdd(All(rule.beta2), at.Load(x.means[1]),
                                 All(1 - rule.beta2) * g * g);
-    at.Store(m, mean);
-    at.Store(v, mean_square);
+    at.Store(m, x.means[0]);
+    at.Store(v, x.means[1]);
     const Vector direction =
-        m / (hn::Sqrt(All(square_scale) * v) + All(rule.epsilon));
-    at.Store(hn::NegMulAdd(All(step), direction,
-                           All(1 - rate * rule.weight_decay) * at.Load(weight)),
-             weight);
+        m / (hn::Sqrt(All(f.square_scale) * v) + All(rule.epsilon));
+    at.Store(hn::NegMulAdd(All(f.step), direction,
+                           All(f.shrink) * at.Load(x.weight)),
+             x.weight);
   });
 }
 
@@ -64,89 +59,29 @@ void AdamWRange(AdamWRule rule, float rate, float scale, float number,
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace frcnn {
-namespace {
+namespace frcnn::cpu {
 
-HWY_EXPORT(SumOfSquares);
+HWY_EXPORT(Squares);
 HWY_EXPORT(SgdRange);
 HWY_EXPORT(AdamWRange);
 
 constexpr int64_t kFloatsPerTask = 1 << 15;
 
-// Calls update(rate, the gradient's scale, begin, end) over `weight`, unless
-// the step is to be skipped.
-template <typename Update>
-absl::Status UpdateRanges(const UpdateStep& step, const Tensor& weight,
-                          std::initializer_list<Tensor> others, Update update) {
-  FRCNN_RETURN_IF_ERROR(RequireShape(weight, "weight", weight.shape()));
-  for (const Tensor& other : others) {
-    FRCNN_RETURN_IF_ERROR(
-        RequireShape(other, "each gradient and state", weight.shape()));
-  }
-  for (const Tensor& scalar : {step.rate, step.number, step.gradient_norm}) {
-    FRCNN_RETURN_IF_ERROR(
-        RequireShape(scalar, "each of the step's tensors", {}));
-  }
-  const float norm = *step.gradient_norm.data<float>();
-  if (!std::isfinite(norm)) return absl::OkStatus();
-  const float scale =
-      step.max_gradient_norm > 0 && norm > step.max_gradient_norm
-          ? step.max_gradient_norm / norm
-          : 1;
-  ParallelForRanges(weight.size(), kFloatsPerTask,
-                    [&](int64_t begin, int64_t end) {
-                      update(*step.rate.data<float>(), scale, begin, end);
-                    });
-  return absl::OkStatus();
+float SumOfSquares(const float* values, int64_t count, float weight) {
+  return HWY_DYNAMIC_DISPATCH(Squares)(values, count, weight);
 }
 
-}  // namespace
-
-absl::StatusOr<Tensor> GradientNorm(std::span<const Tensor> gradients,
-                                    std::span<const Tensor> losses) {
-  double squares = 0;
-  for (const Tensor& gradient : gradients) {
-    FRCNN_RETURN_IF_ERROR(
-        RequireShape(gradient, "each gradient", gradient.shape()));
-    std::vector<float> parts(CeilDiv(gradient.size(), kFloatsPerTask));
-    ParallelForRanges(
-        gradient.size(), kFloatsPerTask, [&](int64_t begin, int64_t end) {
-          parts[begin / kFloatsPerTask] = HWY_DYNAMIC_DISPATCH(SumOfSquares)(
-              gradient.data<float>(), begin, end);
-        });
-    for (const float part : parts) squares += part;
-  }
-  for (const Tensor& loss : losses) {
-    FRCNN_RETURN_IF_ERROR(RequireShape(loss, "each loss", {}));
-    if (!std::isfinite(*loss.data<float>())) squares = NAN;
-  }
-  return Tensor::Full<float>({}, std::sqrt(squares));
+void Update(const SgdFormula& formula, float scale, const UpdatedArrays& x) {
+  ParallelForRanges(x.size, kFloatsPerTask, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(SgdRange)(formula, scale, x, begin, end);
+  });
 }
 
-absl::Status SgdUpdate(const SgdRule& rule, const UpdateStep& step,
-                       const Tensor& gradient, const Tensor& velocity,
-                       const Tensor& weight) {
-  return UpdateRanges(step, weight, {gradient, velocity},
-                      [&](float rate, float scale, int64_t begin, int64_t end) {
-                        HWY_DYNAMIC_DISPATCH(SgdRange)(
-                            rule, rate, scale, begin, end,
-                            gradient.data<float>(), velocity.data<float>(),
-                            weight.data<float>());
-                      });
+void Update(const AdamWFormula& formula, float scale, const UpdatedArrays& x) {
+  ParallelForRanges(x.size, kFloatsPerTask, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(AdamWRange)(formula, scale, x, begin, end);
+  });
 }
 
-absl::Status AdamWUpdate(const AdamWRule& rule, const UpdateStep& step,
-                         const Tensor& gradient, const Tensor& mean,
-                         const Tensor& mean_square, const Tensor& weight) {
-  return UpdateRanges(step, weight, {gradient, mean, mean_square},
-                      [&](float rate, float scale, int64_t begin, int64_t end) {
-                        HWY_DYNAMIC_DISPATCH(AdamWRange)(
-                            rule, rate, scale, *step.number.data<float>(),
-                            begin, end, gradient.data<float>(),
-                            mean.data<float>(), mean_square.data<float>(),
-                            weight.data<float>());
-                      });
-}
-
-}  // namespace frcnn
+}  // namespace frcnn::cpu
 #endif  // HWY_ONCE

@@ -30,6 +30,9 @@ absl::StatusOr<BoxView> ViewBoxes(const BoxSets& sets, std::string_view name) {
     FRCNN_RETURN_IF_ERROR(RequireShape(sets.counts,
                                        absl::StrCat("the counts of ", name),
                                        {boxes.dim(0)}, DType::kInt32));
+    FRCNN_RETURN_IF_ERROR(CommonDevice({boxes, sets.counts}).status());
+  }
+  if (sets.counts.defined() && !boxes.device()) {
     for (const int32_t count : sets.counts.values<int32_t>()) {
       FRCNN_REQUIRE(count >= 0 && count <= boxes.dim(1), name,
                     " have a count of ", count, " but a capacity of ",
@@ -37,7 +40,7 @@ absl::StatusOr<BoxView> ViewBoxes(const BoxSets& sets, std::string_view name) {
     }
   }
   return BoxView{Quads<Box>(boxes),
-                 sets.counts.data<int32_t>(),
+                 sets.counts.address<int32_t>(),
                  boxes.dim(0),
                  boxes.dim(1),
                  frames,
@@ -61,9 +64,12 @@ absl::StatusOr<ObjectView> ViewObjects(const Objects& objects) {
         RequireShape(objects.visibility, "objects.visibility",
                      view.FrameShape(view.images, view.capacity)));
   }
-  return ObjectView{view, objects.labels.data<int32_t>(),
-                    objects.ignored.data<uint8_t>(),
-                    objects.visibility.data<float>()};
+  FRCNN_RETURN_IF_ERROR(CommonDevice({objects.boxes, objects.labels,
+                                      objects.ignored, objects.visibility})
+                            .status());
+  return ObjectView{view, objects.labels.address<int32_t>(),
+                    objects.ignored.address<uint8_t>(),
+                    objects.visibility.address<float>()};
 }
 
 absl::StatusOr<BoxView> ViewCandidates(const BoxSets& candidates,
@@ -80,6 +86,7 @@ absl::StatusOr<BoxView> ViewCandidates(const BoxSets& candidates,
 
 absl::Status RequireIndices(const Tensor& indices, std::string_view name,
                             int64_t limit) {
+  if (indices.device()) return absl::OkStatus();
   for (const int32_t index : indices.values<int32_t>()) {
     FRCNN_REQUIRE(index >= -1 && index < limit, name, " has the index ", index,
                   ", but there are ", limit, " rows");

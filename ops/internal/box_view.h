@@ -20,7 +20,7 @@ namespace frcnn {
 template <typename T>
 T* Quads(const Tensor& tensor) {
   static_assert(sizeof(T) == 4 * sizeof(float));
-  return reinterpret_cast<T*>(tensor.data<float>());
+  return reinterpret_cast<T*>(tensor.address<float>());
 }
 
 // Whether a float that stands for an index is a whole number in [0, limit).
@@ -45,7 +45,10 @@ struct BoxView {
   bool has_frame_axis;
 
   FRCNN_HOST_DEVICE int64_t Count(int64_t n) const {
-    return counts == nullptr ? capacity : counts[images == 1 ? 0 : n];
+    if (counts == nullptr) return capacity;
+    // A device cannot refuse a wrong count, but need not overrun.
+    const int32_t count = counts[images == 1 ? 0 : n];
+    return count < 0 ? 0 : count < capacity ? count : capacity;
   }
   FRCNN_HOST_DEVICE Tube At(int64_t n, int64_t i) const {
     return {boxes + ((images == 1 ? 0 : n) * capacity + i) * frames, frames};
@@ -74,14 +77,16 @@ struct ObjectView : BoxView {
   }
 };
 
-// These check shapes and counts. Errors call the argument `name`.
+// These check shapes, devices and, on the host, counts. Errors call the
+// argument `name`.
 absl::StatusOr<BoxView> ViewBoxes(const BoxSets& sets, std::string_view name);
 absl::StatusOr<ObjectView> ViewObjects(const Objects& objects);
 // Candidates have the objects' frames, and either their images or just one.
 absl::StatusOr<BoxView> ViewCandidates(const BoxSets& candidates,
                                        const ObjectView& objects);
 
-// An error unless all of `indices`, which are int32, are in [-1, limit).
+// An error unless all of `indices`, which are int32, are in [-1, limit). Those
+// on a device pass unread.
 absl::Status RequireIndices(const Tensor& indices, std::string_view name,
                             int64_t limit);
 

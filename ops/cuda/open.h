@@ -1,0 +1,34 @@
+// The way to an NVIDIA GPU. A program that links this still starts on a machine
+// with no driver, cuDNN, cuBLAS or NCCL: they are loaded when first needed.
+//
+//   FRCNN_ASSIGN_OR_RETURN(const auto gpu, OpenCudaDevice());
+//   model.parameters().MoveTo(gpu.get());
+
+#ifndef FRCNN_OPS_CUDA_OPEN_H_
+#define FRCNN_OPS_CUDA_OPEN_H_
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "frcnn/ops/accelerator.h"
+
+namespace frcnn {
+
+struct CudaOptions {
+  // Among the GPUs that the process sees.
+  int index = 0;
+  // Computes in float32 throughout, as do cards before Ampere in any case.
+  // Otherwise activations are bfloat16.
+  bool float32 = false;
+};
+
+// 0 if there is no driver, or this build has no CUDA.
+int CudaDeviceCount();
+
+// An error says what is missing.
+absl::StatusOr<std::unique_ptr<Accelerator>> OpenCudaDevice(
+    const CudaOptions& options = {});
+
+}  // namespace frcnn
+
+#endif  // FRCNN_OPS_CUDA_OPEN_H_

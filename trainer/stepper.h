@@ -1,0 +1,54 @@
+// One update of a model, wherever its parameters are.
+
+#ifndef FRCNN_TRAINER_STEPPER_H_
+#define FRCNN_TRAINER_STEPPER_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "frcnn/models/model.h"
+#include "frcnn/sampling/minibatch.h"
+#include "frcnn/tensor/step_cache.h"
+#include "frcnn/trainer/solver.h"
+
+namespace frcnn {
+
+struct StepResult {
+  std::vector<std::pair<std::string, double>> terms;
+  // Unless this is finite, nothing was changed.
+  double gradient_norm = 0;
+};
+
+class Stepper {
+ public:
+  // Both must outlive it, and their tensors must not be replaced after the
+  // first step.
+  Stepper(Model& model, Solver& solver);
+
+  // Takes step `step`, from 0, on a batch in one or more `parts`. On a device,
+  // a batch of one part is queued without waiting, and is soon a replay.
+  absl::StatusOr<StepResult> Take(std::span<const Minibatch> parts,
+                                  int64_t step, double rate);
+
+ private:
+  // [1, 1 + terms]: the gradient's norm, and the losses.
+  absl::StatusOr<Tensor> Queue(std::span<const Minibatch> parts,
+                               const Tensor& schedule);
+  absl::StatusOr<Tensor> Run(std::span<const Minibatch> parts,
+                             const Tensor& schedule);
+
+  Model& model_;
+  Solver& solver_;
+  std::optional<StepCache> cache_;
+  // A replay does not name its terms again.
+  std::vector<std::string> names_;
+};
+
+}  // namespace frcnn
+
+#endif  // FRCNN_TRAINER_STEPPER_H_
