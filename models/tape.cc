@@ -28,23 +28,32 @@ void Gradient::Restore(const Tensor& sum, bool gated) {
 }
 
 void Tape::Record(Variable& output,
-                  absl::AnyInvocable<absl::Status(const Tensor&)> step) {
+                  absl::AnyInvocable<absl::Status(const Tensor&)> step,
+                  std::initializer_list<const Gradient*> parameters) {
   output.gradient = Gradient::For(output.value);
   steps_.push_back({output.gradient, output.rectified ? output.value : Tensor(),
                     std::move(step)});
+  for (const Gradient* gradient : parameters) {
+    if (named_.insert(gradient).second)
+      steps_.back().completes.push_back(gradient);
+  }
 }
 
-absl::Status Tape::Backward() {
+absl::Status Tape::Backward(
+    const std::function<void(const Gradient&)>& on_complete) {
+  named_.clear();
   while (!steps_.empty()) {
     Step step = std::move(steps_.back());
     steps_.pop_back();
-    const Tensor gradient = step.gradient->Take();
-    if (!gradient.defined()) continue;
-    if (step.gate.defined() && !step.gradient->gated()) {
-      FRCNN_RETURN_IF_ERROR(ReluBackward(step.gate, gradient));
+    if (const Tensor gradient = step.gradient->Take(); gradient.defined()) {
+      if (step.gate.defined() && !step.gradient->gated()) {
+        FRCNN_RETURN_IF_ERROR(ReluBackward(step.gate, gradient));
+      }
+      step.gate = {};
+      FRCNN_RETURN_IF_ERROR(step.run(gradient));
     }
-    step.gate = {};
-    FRCNN_RETURN_IF_ERROR(step.run(gradient));
+    if (!on_complete) continue;
+    for (const Gradient* gradient : step.completes) on_complete(*gradient);
   }
   return absl::OkStatus();
 }

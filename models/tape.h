@@ -13,7 +13,10 @@
 #ifndef FRCNN_MODELS_TAPE_H_
 #define FRCNN_MODELS_TAPE_H_
 
+#include <functional>
+#include <initializer_list>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "absl/functional/any_invocable.h"
@@ -70,11 +73,16 @@ class Tape {
  public:
   // Gives `output` a gradient. Unless nothing is added to it, Backward carries
   // the sum through the ReLU of a rectified output, and passes it to `step`.
+  // `parameters` are the parameters' gradients that `step` adds to. If one step
+  // names a gradient, all that add to it must.
   void Record(Variable& output,
-              absl::AnyInvocable<absl::Status(const Tensor&)> step);
+              absl::AnyInvocable<absl::Status(const Tensor&)> step,
+              std::initializer_list<const Gradient*> parameters = {});
 
-  // Runs the steps, last first, and empties the tape.
-  absl::Status Backward();
+  // Runs the steps, last first, and empties the tape. `on_complete` is told of
+  // each named gradient as soon as no step is left to add to it.
+  absl::Status Backward(
+      const std::function<void(const Gradient&)>& on_complete = nullptr);
 
  private:
   struct Step {
@@ -82,9 +90,12 @@ class Tape {
     // The output, if it is rectified.
     Tensor gate;
     absl::AnyInvocable<absl::Status(const Tensor&)> run;
+    // The gradients that no earlier step names.
+    std::vector<const Gradient*> completes;
   };
 
   std::vector<Step> steps_;
+  std::set<const Gradient*> named_;
 };
 
 }  // namespace frcnn

@@ -361,6 +361,7 @@ frcnn_test(
     deps = [job],
 ) for name, job in [
     ("check", "//trainer/checking"),
+    ("convert", "//trainer/converting"),
     ("track", "//trainer/video"),
 ] if glob(
     [name + ".cc"],
