@@ -283,6 +283,7 @@ frcnn_library(
     deps = [
         ":image",
         ":notes",
+        ":read_options",
         ":records",
         ":roidb_proto",
         "//base:file",
@@ -366,6 +367,34 @@ frcnn_library(
     deps = [
         ":records",
         ":roidb_proto",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":records",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:simdjson",
+    ],
+)
+
+frcnn_library(
+    name = "yolo_text",
+    srcs = ["yolo_text.cc"],
+    hdrs = ["yolo_text.h"],
+    deps = [
+        ":read_options",
+        ":records",
+        ":rle",
+        ":roidb_proto",
+        ":text",
+        "//base:status",
         "//third_party:absl",
     ],
 )

@@ -8,6 +8,8 @@ namespace frcnn {
 // Levels of JSON or XML.
 inline constexpr int kMaxNesting = 64;
 
+inline constexpr int kMaxObjectsPerImage = 100'000;
+
 // What to do with VOC class names that differ only by case.
 enum class ClassCase { kRefuse, kMerge, kKeep };
 

@@ -10,11 +10,10 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "frcnn/data/read_options.h"
 #include "frcnn/data/roidb.pb.h"
 
 namespace frcnn {
-
-inline constexpr int kMaxObjectsPerImage = 100'000;
 
 // Refuses unknown labels, coordinates that are not finite, and too many
 // objects.

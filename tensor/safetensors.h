@@ -23,7 +23,7 @@ struct TensorFile {
 
 // F16, BF16 and F64 become float32. Tensors of the types that Tensor lacks,
 // such as batch norm's I64 counters, are left out. A header that the data does
-// not bear out is refused before any tensor is allocated.
+// not bear out is refused before any tensor is read.
 absl::StatusOr<TensorFile> ParseSafetensors(std::string_view bytes);
 absl::StatusOr<TensorFile> ReadSafetensors(const std::filesystem::path& path);
 
