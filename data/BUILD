@@ -17,6 +17,7 @@ frcnn_library(
         ":notes",
         ":records",
         ":roidb_proto",
+        "//base:status",
         "//third_party:absl",
     ],
 )
@@ -75,6 +76,7 @@ frcnn_library(
     hdrs = ["dataset.h"],
     deps = [
         ":classes",
+        ":hold_out",
         ":layout",
         ":notes",
         ":read_options",
@@ -82,7 +84,6 @@ frcnn_library(
         ":roidb_proto",
         ":shapes",
         ":source",
-        "//base:random",
         "//base:status",
         "//third_party:absl",
     ],
@@ -117,6 +118,7 @@ frcnn_library(
     deps = [
         ":folder",
         ":image_file",
+        ":jpeg",
         ":pixels",
         ":roidb_proto",
         "//base:file",
@@ -159,14 +161,8 @@ frcnn_library(
     hdrs = ["layout.h"],
     visibility = [":__subpackages__"],
     deps = [
-        ":folder",
-        ":image_file",
         ":notes",
-        ":records",
-        ":voc",
-        "//base:file",
-        "//base:parallel",
-        "//base:status",
+        ":read_options",
         "//third_party:absl",
     ],
 )
@@ -175,7 +171,6 @@ frcnn_library(
     name = "notes",
     srcs = ["notes.cc"],
     hdrs = ["notes.h"],
-    visibility = [":__subpackages__"],
     deps = [
         "//third_party:absl",
     ],
@@ -237,17 +232,21 @@ frcnn_library(
     deps = [
         ":classes",
         ":coco",
+        ":find_layout",
+        ":image_checker",
         ":image_finder",
         ":layout",
         ":notes",
         ":read_options",
         ":records",
+        ":roidb_file",
         ":roidb_proto",
         ":shapes",
         ":validate",
         ":voc",
-        "//base:file",
+        ":yolo",
         "//base:status",
+        "//data/video:mot",
         "//third_party:absl",
     ],
 )
@@ -259,6 +258,7 @@ frcnn_library(
     visibility = [":__subpackages__"],
     deps = [
         ":image",
+        ":records",
         ":roidb_proto",
         "//base:file",
         "//base:testing",
@@ -281,14 +281,14 @@ frcnn_library(
     srcs = ["validate.cc"],
     hdrs = ["validate.h"],
     deps = [
-        ":image",
+        ":image_file",
+        ":keypoints",
         ":notes",
         ":read_options",
         ":records",
         ":roidb_proto",
-        "//base:file",
-        "//base:parallel",
         "//base:status",
+        "//data/video:sequences",
         "//third_party:absl",
     ],
 )
@@ -298,6 +298,7 @@ frcnn_library(
     srcs = ["voc.cc"],
     hdrs = ["voc.h"],
     deps = [
+        ":notes",
         ":read_options",
         ":records",
         ":roidb_proto",
@@ -395,6 +396,177 @@ frcnn_library(
         ":roidb_proto",
         ":text",
         "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "find_layout",
+    srcs = ["find_layout.cc"],
+    hdrs = ["find_layout.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":folder",
+        ":image_file",
+        ":layout",
+        ":notes",
+        ":records",
+        ":text",
+        ":voc",
+        ":yolo_layout",
+        ":yolo_settings",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//data/video:mot",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "yolo_settings",
+    srcs = ["yolo_settings.cc"],
+    hdrs = ["yolo_settings.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":folder",
+        ":records",
+        ":text",
+        ":yolo_text",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:yaml",
+    ],
+)
+
+frcnn_library(
+    name = "yolo_layout",
+    srcs = ["yolo_layout.cc"],
+    hdrs = ["yolo_layout.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":folder",
+        ":image_file",
+        ":layout",
+        ":records",
+        ":text",
+        ":yolo_settings",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "yolo",
+    srcs = ["yolo.cc"],
+    hdrs = ["yolo.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":folder",
+        ":image_checker",
+        ":image_file",
+        ":image_finder",
+        ":layout",
+        ":notes",
+        ":records",
+        ":roidb_proto",
+        ":yolo_layout",
+        ":yolo_settings",
+        ":yolo_text",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "image_checker",
+    srcs = ["image_checker.cc"],
+    hdrs = ["image_checker.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":image",
+        ":image_file",
+        ":notes",
+        ":read_options",
+        ":records",
+        ":roidb_proto",
+        ":validate",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "jpeg",
+    srcs = ["jpeg.cc"],
+    hdrs = ["jpeg.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":pixels",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:jpeg",  # keep
+    ],
+)
+
+frcnn_library(
+    name = "hold_out",
+    srcs = ["hold_out.cc"],
+    hdrs = ["hold_out.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":roidb_proto",
+        "//base:random",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "roidb_file",
+    srcs = ["roidb_file.cc"],
+    hdrs = ["roidb_file.h"],
+    deps = [
+        ":roidb_proto",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "survey",
+    srcs = ["survey.cc"],
+    hdrs = ["survey.h"],
+    deps = [
+        ":dataset",
+        ":keypoints",
+        ":layout",
+        ":notes",
+        ":roidb_proto",
+        ":source",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "formats_test",
+    data = ["testdata/version1.roidb"],
+    deps = [
+        ":dataset",
+        ":keypoints",
+        ":roidb_file",
+        ":survey",
+        ":testing",
+        ":yolo_text",
+        "//base:random",
         "//third_party:absl",
     ],
 )

@@ -1,10 +1,12 @@
 #include "frcnn/data/classes.h"
 
+#include <algorithm>
 #include <span>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "frcnn/data/notes.h"
+#include "absl/strings/str_join.h"
+#include "frcnn/base/status.h"
 #include "frcnn/data/records.h"
 
 namespace frcnn {
@@ -63,8 +65,7 @@ std::vector<std::string> UsedClassNames(const roidb::Roidb& roidb) {
   return names;
 }
 
-void RemoveNamesakes(roidb::Roidb& roidb, bool merge_used,
-                     std::vector<std::string>& notes) {
+void RemoveNamesakes(roidb::Roidb& roidb, bool merge_used, Findings& findings) {
   const std::vector<bool> used = UsedLabels(roidb);
   const std::vector<std::string> used_names = UsedClassNames(roidb);
   const std::vector<int> name_is_used =
@@ -85,22 +86,35 @@ void RemoveNamesakes(roidb::Roidb& roidb, bool merge_used,
     }
     labels[label] = namesake;
   }
-  merged.Report("Merged", "class", "into another of the same name", notes);
+  merged.Report("Merged", "class", "into another of the same name",
+                "Rename one, if they differ", findings);
   ReplaceClasses(std::move(kept), labels, roidb);
 }
 
-void UnifyClasses(roidb::Roidb& first, roidb::Roidb& second) {
+absl::Status UnifyClasses(roidb::Roidb& first, roidb::Roidb& second) {
   const std::vector<bool> used = UsedLabels(second);
   const std::vector<int> in_first =
       MatchClasses(ClassNames(second), ClassNames(first));
   roidb::Roidb all;
   *all.mutable_categories() = first.categories();
   for (int label = 1; label < std::ssize(used); ++label) {
-    if (used[label] && in_first[label] == 0)
-      *all.add_categories() = second.categories(label - 1);
+    if (!used[label]) continue;
+    const roidb::Category& category = second.categories(label - 1);
+    if (in_first[label] == 0) {
+      *all.add_categories() = category;
+      continue;
+    }
+    const auto& own = category.keypoint_names();
+    const auto& other = first.categories(in_first[label] - 1).keypoint_names();
+    FRCNN_REQUIRE(
+        own.empty() || other.empty() || std::ranges::equal(own, other),
+        "the keypoints of \"", category.name(), "\" are ",
+        absl::StrJoin(other, ", "), " in one file, but ",
+        absl::StrJoin(own, ", "), " in another; they must agree, in order too");
   }
   AdoptClasses(all, first);
   AdoptClasses(all, second);
+  return absl::OkStatus();
 }
 
 }  // namespace frcnn

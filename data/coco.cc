@@ -57,6 +57,14 @@ absl::Status NumberFrames(CocoFile& file) {
 
 absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
                                       std::vector<std::string>& notes) {
+  Findings findings;
+  absl::StatusOr<roidb::Roidb> roidb = ReadCoco(path, findings);
+  notes.insert(notes.end(), findings.notes.begin(), findings.notes.end());
+  return roidb;
+}
+
+absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
+                                      Findings& findings) {
   FRCNN_ASSIGN_OR_RETURN(CocoFile file, ParseCocoFile(path));
   auto& images = *file.roidb.mutable_images();
   std::sort(images.pointer_begin(), images.pointer_end(),
@@ -89,7 +97,8 @@ absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
       path.string(),
       ": no annotation's image_id is in \"images\": ", strays.Examples());
   strays.Report("Left out", "annotation", "whose image_id is not in \"images\"",
-                notes);
+                absl::StrCat("List their images in ", path.filename().string()),
+                findings);
   return std::move(file.roidb);
 }
 

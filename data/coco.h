@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "frcnn/data/notes.h"
 #include "frcnn/data/roidb.pb.h"
 
 namespace frcnn {
@@ -17,6 +18,8 @@ namespace frcnn {
 // Annotations of images that the file does not list are left out, with a note.
 absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
                                       std::vector<std::string>& notes);
+absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
+                                      Findings& findings);
 
 }  // namespace frcnn
 

@@ -1,15 +1,15 @@
 #include "frcnn/data/dataset.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <iterator>
 #include <optional>
 #include <string_view>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
-#include "frcnn/base/random.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/classes.h"
+#include "frcnn/data/hold_out.h"
 #include "frcnn/data/layout.h"
 #include "frcnn/data/notes.h"
 #include "frcnn/data/source.h"
@@ -35,6 +35,7 @@ std::optional<std::string> FindSplit(const Source& source,
 std::string DescribeSplits(const Source& source) {
   std::vector<std::string> splits = source.Splits();
   std::erase(splits, "");
+  std::ranges::copy(source.Parts(), std::back_inserter(splits));
   return splits.empty() ? "it has no splits"
                         : absl::StrCat("it has ", absl::StrJoin(splits, ", "));
 }
@@ -43,6 +44,7 @@ absl::StatusOr<std::string> NamedSplit(const Source& source,
                                        const std::string& name) {
   if (const std::optional<std::string> split = FindSplit(source, name))
     return *split;
+  if (std::ranges::count(source.Parts(), name) > 0) return name;
   return absl::InvalidArgumentError(absl::StrCat(
       source.Name(), " has no split \"", name, "\"; ", DescribeSplits(source)));
 }
@@ -56,7 +58,12 @@ absl::StatusOr<std::string> TrainingSplit(const Source& source,
     if (const std::optional<std::string> split = FindSplit(source, kind))
       return *split;
   }
-  if (splits[0].empty()) return "";
+  const auto for_scoring = [](const std::string& split) {
+    return SplitKind(split) == "val" || SplitKind(split) == "test";
+  };
+  if (splits[0].empty() &&
+      std::all_of(splits.begin() + 1, splits.end(), for_scoring))
+    return "";
   return absl::InvalidArgumentError(
       absl::StrCat("choose a split of ", source.Name(), " with --split; ",
                    DescribeSplits(source)));
@@ -83,52 +90,19 @@ absl::StatusOr<std::string> ScoringSplit(const Source& source,
   return train_split;
 }
 
-// Removes the images with those contents from `roidb`, and returns them.
-roidb::Roidb Extract(const Hashes& hashes, roidb::Roidb& roidb) {
-  roidb::Roidb extracted;
-  *extracted.mutable_categories() = roidb.categories();
-  google::protobuf::RepeatedPtrField<roidb::Image> kept;
-  for (roidb::Image& image : *roidb.mutable_images()) {
-    *(hashes.contains(image.content_hash()) ? extracted.add_images()
-                                            : kept.Add()) = std::move(image);
-  }
-  roidb.mutable_images()->Swap(&kept);
-  return extracted;
-}
-
-// Takes a fifth of the images with objects, and a fifth of the others. Drawing
-// by content keeps copies of an image together, and ignores names and order.
-absl::StatusOr<roidb::Roidb> HoldOutFifth(uint64_t seed, roidb::Roidb& roidb) {
-  const RandomKey key = RandomKey(seed).Fork(Purpose::kValidationSplit);
-  Hashes held;
-  for (const bool labelled : {true, false}) {
-    std::vector<uint64_t> hashes;
-    for (const roidb::Image& image : roidb.images()) {
-      if (image.objects().empty() != labelled)
-        hashes.push_back(image.content_hash());
-    }
-    std::ranges::sort(hashes, {},
-                      [&](uint64_t hash) { return key.Bits(hash); });
-    size_t count = std::max<size_t>((hashes.size() + 2) / 5, labelled ? 1 : 0);
-    if (labelled) {
-      FRCNN_REQUIRE(!hashes.empty() && hashes.front() != hashes.back(),
-                    "holding out images for validation needs at least 2 "
-                    "different ones with objects; "
-                    "name validation data with --val");
-      while (hashes[count - 1] == hashes.back()) --count;
-    }
-    for (size_t i = 0; i < count; ++i) held.insert(hashes[i]);
-  }
-  return Extract(held, roidb);
-}
-
 absl::Status ValidateOnFifth(uint64_t seed, TrainingData& data) {
   FRCNN_ASSIGN_OR_RETURN(data.val, HoldOutFifth(seed, data.train));
   data.val_images_left_out = 0;
+  const roidb::Image& first = data.val.images(0);
+  const bool one_video = first.has_sequence() &&
+                         first.sequence() == data.train.images(0).sequence();
   data.notes.push_back(absl::StrCat(
       "Training on ", Counted(data.train.images_size(), "image"),
       ", and validating on a held-out fifth: ", data.val.images_size(),
-      ", drawn with seed ", seed));
+      one_video ? ", the end of the video"
+      : first.has_sequence()
+          ? absl::StrCat(", as whole videos such as ", first.sequence())
+          : absl::StrCat(", drawn with seed ", seed)));
   return absl::OkStatus();
 }
 
@@ -142,7 +116,7 @@ bool SeparateImages(bool keep_shared, TrainingData& data) {
   bool any_left = false;
   for (const roidb::Image& image : data.train.images()) {
     if (hashes.contains(image.content_hash())) {
-      shared.Add(std::filesystem::path(image.path()).filename().native());
+      shared.AddFile(image.path());
     } else if (!image.objects().empty()) {
       any_left = true;
     }
@@ -153,7 +127,11 @@ bool SeparateImages(bool keep_shared, TrainingData& data) {
     return true;
   }
   if (!any_left) return false;
-  Extract(hashes, data.train);
+  ExtractImages(
+      [&](const roidb::Image& image) {
+        return hashes.contains(image.content_hash());
+      },
+      data.train);
   shared.Report("Left out", "training image", "that validation has too",
                 data.notes);
   return true;
@@ -172,8 +150,7 @@ absl::Status MatchValidationClasses(TrainingData& data) {
                 ") occurs in the training images");
   untrained.Report("Validation has", "class", "with no training example",
                    data.notes);
-  UnifyClasses(data.train, data.val);
-  return absl::OkStatus();
+  return UnifyClasses(data.train, data.val);
 }
 
 // Fills in `data.val`, once `data.train` is loaded.
@@ -205,7 +182,11 @@ absl::Status LoadValidation(const DatasetRequest& request, Source& source,
   const bool labelled = CountObjects(data.val) > 0;
   FRCNN_REQUIRE(labelled || !chosen, val_source.Name(*split),
                 " has no objects to validate on");
-  if (!labelled || !SeparateImages(/*keep_shared=*/chosen, data)) {
+  // Naming one video of the training split sets it aside.
+  const bool set_aside = !other && *split != train_split &&
+                         std::ranges::count(source.Parts(), *split) > 0;
+  if (!labelled ||
+      !SeparateImages(/*keep_shared=*/chosen && !set_aside, data)) {
     data.notes.push_back(
         absl::StrCat("Not validating on ", val_source.Name(*split), ": it has ",
                      labelled ? "all the training images" : "no objects"));
@@ -223,6 +204,11 @@ absl::Status LoadValidation(const DatasetRequest& request, Source& source,
 absl::StatusOr<TrainingData> LoadForTraining(const DatasetRequest& request) {
   FRCNN_ASSIGN_OR_RETURN(
       Source source, Source::Open(request.data, request.read, request.shapes));
+  return LoadForTraining(request, source);
+}
+
+absl::StatusOr<TrainingData> LoadForTraining(const DatasetRequest& request,
+                                             Source& source) {
   FRCNN_ASSIGN_OR_RETURN(const std::string split,
                          TrainingSplit(source, request.split));
   TrainingData data;

@@ -51,6 +51,11 @@ struct TrainingData {
 // inside its image and not empty.
 absl::StatusOr<TrainingData> LoadForTraining(const DatasetRequest& request);
 
+// For survey.h, which has `request.data` open already.
+class Source;
+absl::StatusOr<TrainingData> LoadForTraining(const DatasetRequest& request,
+                                             Source& source);
+
 struct ScoringRequest {
   // As in DatasetRequest.
   std::string data;

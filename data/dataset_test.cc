@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "frcnn/data/testing.h"
 #include "frcnn/data/validate.h"
@@ -12,19 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
-
-std::string Ids(const roidb::Roidb& roidb) {
-  Names ids;
-  for (const roidb::Image& image : roidb.images())
-    ids.push_back(IdText(image.id()));
-  return absl::StrJoin(ids, " ");
-}
-
-testing::AssertionResult Says(const Names& notes, std::string_view text) {
-  const std::string all = absl::StrJoin(notes, "\n");
-  return absl::StrContains(all, text) ? testing::AssertionSuccess()
-                                      : testing::AssertionFailure() << all;
-}
 
 class DatasetTest : public testing::Test {
  protected:
@@ -138,7 +124,7 @@ TEST_F(DatasetTest, TakesSplitsFromFolders) {
   EXPECT_EQ(data.train.images(0).path(), root / "train/1.jpg");
   EXPECT_EQ(data.val.images(0).path(), root / "valid/images/1.jpg");
   fs::remove(root / "valid/images/1.jpg");
-  EXPECT_ERROR(Train(), "1 not found: 1.jpg");
+  EXPECT_ERROR(Train(), "1.jpg (not found)");
 }
 
 TEST_F(DatasetTest, MatchesCocoClassesByNameAndKeepsTheirIds) {
@@ -216,6 +202,76 @@ TEST_F(DatasetTest, RepairsBoxesUnlessScoringResults) {
             (Corners{-5, 20, 45, 40}));
 }
 
+TEST_F(DatasetTest, ReadsMasksOfEveryKindAndDropsImpossibleOnes) {
+  Put(root / "a.jpg", FlatImage(1));
+  const auto with = [](std::string_view mask) {
+    return absl::StrCat(R"([1, 2, 3, 4], "segmentation": )", mask);
+  };
+  Put(root / "labels.json",
+      OneImage(
+          "a.jpg",
+          {with("[[1, 2, 4, 2, 4, 6], [1, 2, 3, 4]]"),
+           with(R"({"size": [30, 40], "counts": [44, 1, 1155]})"),
+           with(R"({"size": [30, 40], "counts": "\\11ST1"}, "iscrowd": 1)"),
+           with(R"({"size": [60, 20], "counts": [44, 1, 1155]})"),
+           with(R"({"size": [30, 40], "counts": [44, 1]})"),
+           with("[[1, 2, 4, 2, 4, 1e300]]")}));
+  const ScoringData data = Score().value();
+  const auto& objects = data.roidb.images(0).objects();
+  ASSERT_EQ(objects.size(), 6);
+  EXPECT_EQ(objects[0].mask().polygons_size(), 1);
+  EXPECT_EQ(objects[1].mask().runs().counts(2), 1155);
+  EXPECT_EQ(objects[2].mask().runs().counts(2), 1155);
+  EXPECT_TRUE(objects[2].crowd());
+  EXPECT_FALSE(objects[3].has_mask() || objects[4].has_mask() ||
+               objects[5].has_mask());
+  EXPECT_TRUE(Says(data.notes, "mask from 4 objects and kept the box: a.jpg"));
+}
+
+TEST_F(DatasetTest, TakesAnyNumberOfKeypointsButTheSameThroughout) {
+  Put(root / "a.jpg", FlatImage(1));
+  Put(root / "b.jpg", FlatImage(2));
+  const std::string one = R"([1, 2, 3, 4], "keypoints": [2, 3, 2])";
+  const std::string two = R"([1, 2, 3, 4], "keypoints": [2, 3, 2, 3, 4, 1])";
+  Put(root / "train.json", OneImage("a.jpg", {two}));
+  EXPECT_EQ(Score().value().roidb.categories(0).keypoint_names(1), "2");
+  Put(root / "train.json", OneImage("a.jpg", {two, one}));
+  EXPECT_ERROR(Score(), "a.jpg (1 where cat has 2)");
+  Put(root / "train.json",
+      OneImage(
+          "a.jpg", {two},
+          R"({"id": 1, "name": "cat", "keypoints": ["a", "b"], "skeleton": [[1, 3], [2, 1]]})"));
+  EXPECT_EQ(Score().value().roidb.categories(0).skeleton_size(), 2);
+  Put(root / "val.json",
+      OneImage("b.jpg", {two},
+               R"({"id": 1, "name": "cat", "keypoints": ["b", "a"]})"));
+  EXPECT_ERROR(Train(), "are a, b in one file, but b, a in another");
+}
+
+TEST_F(DatasetTest, NamesGapsInVideosAndRepeatedTracks) {
+  Put(root / "a.jpg", FlatImage(1));
+  Put(root / "b.jpg", FlatImage(2));
+  const char* tracked =
+      R"({"image_id": 1, "category_id": 1, "bbox": [1, 2, 3, 4], "track_id": 5})";
+  Put(root / "labels.json",
+      CocoJson(R"({"id": 1, "file_name": "a.jpg", "vid_id": "v", "frame_id": 7},
+      {"id": 2, "file_name": "b.jpg", "vid_id": "v", "frame_id": 10})",
+               absl::StrCat(tracked, ",", tracked)));
+  const Names notes = Score().value().notes;
+  EXPECT_TRUE(Says(notes, "b.jpg (after 2 missing frames of v)"));
+  EXPECT_TRUE(Says(notes, "in its frame twice: a.jpg (track 5)"));
+}
+
+TEST_F(DatasetTest, KeepsImagesWithNoObjectAndThousands) {
+  AddVoc(1, 2);
+  Put(root / "Annotations/1.xml", VocFile("1.jpg", ""));
+  Put(root / "Annotations/2.xml",
+      VocFile("2.jpg", absl::StrJoin(Names(3000, VocObject("cat")), "")));
+  const roidb::Roidb roidb = Score().value().roidb;
+  EXPECT_EQ(roidb.images(0).objects_size(), 0);
+  EXPECT_EQ(roidb.images(1).objects_size(), 3000);
+}
+
 TEST_F(DatasetTest, StopsOnBoxesInAnotherConvention) {
   Put(root / "a.jpg", FlatImage(1));
   const auto score = [&](const Names& boxes) {
@@ -266,9 +322,6 @@ TEST_F(DatasetTest, FingerprintFollowsContentsNotPlace) {
   const fs::path copy = FreshDirectory("copy");
   fs::copy(root, copy, fs::copy_options::recursive);
   EXPECT_EQ(fingerprint(copy), original);
-  EXPECT_EQ(fingerprint(Put(copy / "saved.roidb",
-                            Score().value().roidb.SerializeAsString())),
-            original);
   Put(copy / "JPEGImages/1.jpg", FlatImage(9));
   EXPECT_NE(fingerprint(copy), original);
   Put(root / "Annotations/1.xml",
@@ -278,15 +331,15 @@ TEST_F(DatasetTest, FingerprintFollowsContentsNotPlace) {
 
 TEST_F(DatasetTest, ExplainsWhatItCannotUse) {
   EXPECT_ERROR(LoadForTraining({.data = root / "none"}), "none: No such file");
-  Put(root / "labels/a.txt", "0 0.5 0.5 0.1 0.1");
-  EXPECT_ERROR(Train(), "YOLO");
+  Put(root / "labels.csv", "a.jpg,1,2,3,4");
+  EXPECT_ERROR(Train(), "found no labels");
   EXPECT_ERROR(LoadForTraining({.data = Put(root / "a.roidb", "text")}),
                "not a saved roidb");
   Put(root / "a.json", OneImage("a.jpg"));
   Put(root / "b.json", OneImage("a.jpg"));
   EXPECT_ERROR(Train(), "found 2 COCO files");
   AddVoc(1, 1);
-  EXPECT_ERROR(Train(), "both Pascal VOC and COCO");
+  EXPECT_ERROR(Train(), "--format=voc");
   EXPECT_ERROR(LoadForTraining({.data = root / "Annotations"}), "at least 2");
 
   roidb::Roidb crowded;

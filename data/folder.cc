@@ -1,6 +1,7 @@
 #include "frcnn/data/folder.h"
 
 #include <algorithm>
+#include <fstream>
 #include <system_error>
 
 #include "absl/strings/ascii.h"
@@ -50,6 +51,13 @@ absl::StatusOr<std::vector<fs::path>> ListFiles(const fs::path& folder,
   }
   std::ranges::sort(files, {}, &fs::path::native);
   return files;
+}
+
+std::string ReadHead(const fs::path& file, size_t size) {
+  std::string head(size, '\0');
+  std::ifstream stream(file, std::ios::binary);
+  head.resize(stream.read(head.data(), std::ssize(head)).gcount());
+  return head;
 }
 
 std::string ExtensionOf(const fs::path& path) {

@@ -17,6 +17,9 @@ inline constexpr int kMaxFolderDepth = 6;
 absl::StatusOr<std::vector<std::filesystem::path>> ListFiles(
     const std::filesystem::path& folder, int depth = kMaxFolderDepth);
 
+// The first `size` bytes of `file`, or as many as can be read.
+std::string ReadHead(const std::filesystem::path& file, size_t size);
+
 // In lower case, with its dot.
 std::string ExtensionOf(const std::filesystem::path& path);
 

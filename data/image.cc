@@ -8,6 +8,7 @@
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/folder.h"
+#include "frcnn/data/jpeg.h"
 #include "opencv2/core.hpp"
 #include "opencv2/core/utils/logger.hpp"
 #include "opencv2/imgcodecs.hpp"
@@ -51,8 +52,8 @@ Pixels Rotate(Pixels pixels, const ImageHeader& header) {
   return pixels;
 }
 
-absl::StatusOr<Pixels> Decode(std::string_view bytes, bool rotate) try {
-  FRCNN_ASSIGN_OR_RETURN(const ImageHeader header, InspectImage(bytes));
+absl::StatusOr<Pixels> DecodeWithOpenCv(std::string_view bytes,
+                                        const ImageHeader& header) {
   if (header.format == ImageFormat::kTiff || header.format == ImageFormat::kBmp)
     SilenceOpenCv();
   std::string stripped;
@@ -72,6 +73,14 @@ absl::StatusOr<Pixels> Decode(std::string_view bytes, bool rotate) try {
                 "the image is damaged, or of a kind that cannot be decoded");
   // Some decoders replace the buffer that they are given.
   if (decoded.data != pixels.rgb.data()) decoded.copyTo(AsMat(pixels));
+  return pixels;
+}
+
+absl::StatusOr<Pixels> Decode(std::string_view bytes, bool rotate) try {
+  FRCNN_ASSIGN_OR_RETURN(const ImageHeader header, InspectImage(bytes));
+  FRCNN_ASSIGN_OR_RETURN(Pixels pixels, header.format == ImageFormat::kJpeg
+                                            ? DecodeJpeg(bytes)
+                                            : DecodeWithOpenCv(bytes, header));
   if (rotate) return Rotate(std::move(pixels), header);
   return pixels;
 } catch (const std::exception& error) {
@@ -133,9 +142,9 @@ absl::StatusOr<Pixels> ReadImage(const roidb::Image& image) {
 
 absl::StatusOr<ImageHeader> CheckImage(std::string_view bytes) {
   FRCNN_ASSIGN_OR_RETURN(const ImageHeader header, InspectImage(bytes));
-  if (header.format != ImageFormat::kJpeg) {
-    FRCNN_RETURN_IF_ERROR(Decode(bytes, /*rotate=*/false).status());
-  }
+  FRCNN_RETURN_IF_ERROR(header.format == ImageFormat::kJpeg
+                            ? CheckJpeg(bytes)
+                            : Decode(bytes, /*rotate=*/false).status());
   return header;
 }
 

@@ -1,9 +1,10 @@
 // Reading and writing pictures: JPEG, PNG, BMP, TIFF and WebP.
 //
 // A file's bytes decide its format, not its name. Gray, palette, CMYK and
-// 16-bit pictures become 8-bit RGB, and alpha is dropped. A truncated file, or
-// one of over kMaxImagePixels, is an error. All functions are thread-safe.
-// Reading a TIFF or BMP turns OpenCV's logging off for the process.
+// 16-bit pictures become 8-bit RGB, and alpha is dropped. A truncated or
+// damaged file, or one of over kMaxImagePixels, is an error. All functions are
+// thread-safe. Reading a TIFF or BMP turns OpenCV's logging off for the
+// process.
 
 #ifndef FRCNN_DATA_IMAGE_H_
 #define FRCNN_DATA_IMAGE_H_
@@ -27,8 +28,8 @@ absl::StatusOr<Pixels> ReadImage(const std::filesystem::path& path);
 // It is an error if they are not of the size that `image` states.
 absl::StatusOr<Pixels> ReadImage(const roidb::Image& image);
 
-// The header of a file that ReadImage can read. Damage anywhere can make a
-// lossless picture unreadable, so all but JPEGs are decoded to find out.
+// The header of a file that ReadImage can read. Damage can be anywhere, so all
+// of the file is decoded to find out.
 absl::StatusOr<ImageHeader> CheckImage(std::string_view bytes);
 
 // A file's bytes, in the format of `extension`, such as ".png".

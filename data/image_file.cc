@@ -96,6 +96,7 @@ absl::StatusOr<RawHeader> InspectJpeg(std::string_view data) {
                marker != 0xCC) {
       FRCNN_REQUIRE(body.empty() || body[0] == 8,
                     "only 8-bit JPEGs can be read");
+      FRCNN_REQUIRE(header.width == 0, "the image is damaged");
       header.height = bytes.Unsigned(at + 4, 2);
       header.width = bytes.Unsigned(at + 6, 2);
     }

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -26,6 +27,10 @@ struct ImageHeader {
   int orientation = 1;
 
   bool SwapsSides() const { return orientation >= 5; }
+  // The width and height after the rotation.
+  std::pair<int, int> ShownSize() const {
+    return SwapsSides() ? std::pair(height, width) : std::pair(width, height);
+  }
 };
 
 // Walks the structure of a whole file. Another format, a size of over

@@ -155,6 +155,28 @@ TEST(ImageTest, RefusesEveryTruncation) {
   }
 }
 
+TEST(ImageTest, FindsDamageInsideAJpegQuietly) {
+  const roidb::Roidb shapes =
+      GenerateShapes({.train_images = 1}, ShapesSplit::kTrain).value();
+  const std::string jpeg =
+      EncodeImage(ReadImage(shapes.images(0)).value(), ".jpg").value();
+  const size_t middle = jpeg.size() / 2;
+  const std::string first = jpeg.substr(0, middle), end = "\xFF\xD9";
+  const std::string body = jpeg.substr(0, jpeg.size() - end.size());
+  testing::internal::CaptureStderr();
+  EXPECT_ERROR(CheckImage(first + end), "damaged");
+  EXPECT_ERROR(CheckImage(first + jpeg.substr(middle + 512)), "damaged");
+  EXPECT_ERROR(CheckImage(first + jpeg.substr(middle - 512)), "damaged");
+  EXPECT_ERROR(CheckImage(std::string(jpeg).replace(middle, 512, 512, '\0')),
+               "damaged");
+  EXPECT_ERROR(ReadImage(Put(FreshDirectory() / "a.jpg", first + end)),
+               "a.jpg: the image is damaged");
+  // Cameras pad their files like this.
+  EXPECT_OK(CheckImage(body + "spare bytes" + end));
+  EXPECT_OK(CheckImage(body + std::string(999, '\0') + end));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
 TEST(ImageTest, RefusesHugeAndForeignFiles) {
   std::string png = FlatImage(1, ".png");
   png[18] = png[22] = 0x40;

@@ -1,4 +1,4 @@
-// Works out which files of a data set hold its labels, and its splits.
+// Which files of a data set hold its labels, and its splits.
 
 #ifndef FRCNN_DATA_LAYOUT_H_
 #define FRCNN_DATA_LAYOUT_H_
@@ -9,16 +9,15 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/status/statusor.h"
+#include "frcnn/data/notes.h"
+#include "frcnn/data/read_options.h"
 
 namespace frcnn {
-
-enum class Format { kVoc, kCoco, kRoidb };
 
 struct Split {
   std::vector<std::filesystem::path> files;
   // What to tell the user if this split is read.
-  std::vector<std::string> notes;
+  Findings findings;
 };
 
 struct Layout {
@@ -29,14 +28,33 @@ struct Layout {
   std::vector<std::filesystem::path> files;
   // Never empty. Files that belong to no split are under "".
   std::map<std::string, Split> splits;
+  // Parts of those that can be asked for by name too: each MOT sequence.
+  std::map<std::string, Split> parts;
+  // For YOLO: the data.yaml or the lists of names, if there are any.
+  std::vector<std::filesystem::path> class_files;
 };
 
-// `path` is a folder, or a .xml, .json or .roidb file.
-absl::StatusOr<Layout> FindLayout(const std::filesystem::path& path);
+// The last word of `name` that says what a file, folder or split is for, such
+// as "val2017" of "instances_val2017", or "".
+std::string_view SplitWord(std::string_view name);
 
-// What a file, folder or split is for, by the last such word in its `name`:
-// "train", "trainval", "val", "test", or "". "valid" and "val2017" give "val".
+// What that word means: "train", "trainval", "val", "test", or "". "valid" and
+// "val2017" give "val".
 std::string_view SplitKind(std::string_view name);
+
+// The split that the folders between `root` and `file` name, or "".
+std::string SplitOfFolder(const std::filesystem::path& file,
+                          const std::filesystem::path& root);
+
+// Puts each file in the split that its folders name.
+void SplitByFolders(Layout& layout);
+
+// Puts the files that are in no split under "".
+void GatherUnlisted(Layout& layout);
+
+// For the `names` in a split's `list` that no file answers to.
+void ReportUnknownNames(const Tally& names, const std::filesystem::path& list,
+                        Findings& findings);
 
 }  // namespace frcnn
 

@@ -1,7 +1,11 @@
 #ifndef FRCNN_DATA_READ_OPTIONS_H_
 #define FRCNN_DATA_READ_OPTIONS_H_
 
+#include <array>
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <string_view>
 
 namespace frcnn {
 
@@ -10,15 +14,42 @@ inline constexpr int kMaxNesting = 64;
 
 inline constexpr int kMaxObjectsPerImage = 100'000;
 
+enum class Format { kVoc, kCoco, kYolo, kMot, kRoidb };
+
+struct FormatNames {
+  Format format;
+  std::string_view flag;
+  std::string_view title;
+};
+
+// In Format's order.
+inline constexpr auto kFormatNames = std::to_array<FormatNames>({
+    {Format::kVoc, "voc", "Pascal VOC"},
+    {Format::kCoco, "coco", "COCO"},
+    {Format::kYolo, "yolo", "YOLO"},
+    {Format::kMot, "mot", "MOTChallenge"},
+    {Format::kRoidb, "roidb", "roidb"},
+});
+
+constexpr FormatNames NamesOf(Format format) {
+  return kFormatNames[static_cast<int>(format)];
+}
+
+// Told now and then how many images have been checked, on the caller's thread.
+using ImageProgress = std::function<void(int64_t done, int64_t total)>;
+
 // What to do with VOC class names that differ only by case.
 enum class ClassCase { kRefuse, kMerge, kKeep };
 
 // Settles what annotation files leave open. Commands offer these as
-// --voc_origin=0|1 and --class_case=merge|keep, which messages name.
+// --voc_origin, --class_case and --format, which messages name.
 struct ReadOptions {
   // What VOC boxes count pixels from. Unset: 1, unless some coordinate is 0.
   std::optional<int> voc_origin;
   ClassCase class_case = ClassCase::kRefuse;
+  // Which labels to read from a folder that has several kinds.
+  std::optional<Format> format;
+  ImageProgress progress;
 };
 
 }  // namespace frcnn

@@ -79,7 +79,7 @@ TEST(VocTest, AsksAboutNamesThatDifferByCase) {
 TEST(VocTest, NamesWhatIsWrong) {
   const std::string good = VocFile("a", VocObject("cat"));
   EXPECT_ERROR(Voc("<annotation>\n<object>\n</annotation>"),
-               "007.xml: not valid XML at line 3");
+               "007.xml (not valid XML at line 3");
   EXPECT_ERROR(Voc(absl::StrReplaceAll(good, {{">11<", ">11,5<"}})),
                "object 1: <xmin> is \"11,5\"");
   EXPECT_ERROR(Voc(absl::StrReplaceAll(good, {{">11<", ">nan<"}})),

@@ -2,29 +2,28 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <ranges>
+#include <span>
 #include <system_error>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/classes.h"
 #include "frcnn/data/coco.h"
+#include "frcnn/data/find_layout.h"
 #include "frcnn/data/image_finder.h"
-#include "frcnn/data/notes.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/roidb_file.h"
 #include "frcnn/data/validate.h"
+#include "frcnn/data/video/mot.h"
+#include "frcnn/data/yolo.h"
 
 namespace frcnn {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string_view FormatName(Format format) {
-  return format == Format::kVoc    ? "Pascal VOC"
-         : format == Format::kCoco ? "COCO"
-                                   : "roidb";
-}
 
 std::string Summary(const roidb::Roidb& roidb) {
   return absl::StrCat(Counted(roidb.images_size(), "image"), ", ",
@@ -32,20 +31,13 @@ std::string Summary(const roidb::Roidb& roidb) {
                       Counted(roidb.categories_size(), "class"));
 }
 
-absl::StatusOr<roidb::Roidb> ReadSavedRoidb(const fs::path& path) {
-  FRCNN_ASSIGN_OR_RETURN(const std::string bytes, ReadFile(path));
-  roidb::Roidb roidb;
-  FRCNN_REQUIRE(roidb.ParseFromString(bytes) && !roidb.images().empty(),
-                path.string(), " is damaged, or is not a saved roidb");
-  for (roidb::Image& image : *roidb.mutable_images()) {
-    if (!image.has_encoded())
-      image.set_path((path.parent_path() / image.path()).native());
-  }
-  return roidb;
+std::vector<std::string> NamesIn(const std::map<std::string, Split>& splits) {
+  const auto names = std::views::keys(splits);
+  return {names.begin(), names.end()};
 }
 
-// Several files make one split only as a folder of them, such as one for each
-// video.
+// Several COCO files make one split only as a folder of them, such as one for
+// each video.
 absl::Status CheckOneSet(const std::vector<fs::path>& files) {
   const fs::path folder = files[0].parent_path();
   Tally names;
@@ -61,20 +53,25 @@ absl::Status CheckOneSet(const std::vector<fs::path>& files) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<roidb::Roidb> ReadCocoSplit(const Layout& layout,
-                                           const Split& split, bool need_images,
-                                           std::vector<std::string>& notes) {
-  FRCNN_RETURN_IF_ERROR(CheckOneSet(split.files));
+// For the formats in which a file has many images, and classes of its own.
+absl::StatusOr<roidb::Roidb> ReadAndJoin(const Layout& layout,
+                                         const Split& split, bool need_images,
+                                         Findings& findings) {
+  const bool mot = layout.format == Format::kMot;
+  if (!mot) FRCNN_RETURN_IF_ERROR(CheckOneSet(split.files));
   roidb::Roidb all;
   std::vector<const fs::path*> annotations;
   absl::flat_hash_map<std::string, const fs::path*> file_by_id;
   for (const fs::path& file : split.files) {
-    FRCNN_ASSIGN_OR_RETURN(roidb::Roidb part, ReadCoco(file, notes));
-    RemoveNamesakes(part, /*merge_used=*/need_images, notes);
+    FRCNN_ASSIGN_OR_RETURN(
+        roidb::Roidb part,
+        mot ? ReadMotSequence(file, findings.notes) : ReadCoco(file, findings));
+    RemoveNamesakes(part, /*merge_used=*/need_images, findings);
     if (all.categories().empty()) {
       *all.mutable_categories() = part.categories();
     } else {
-      UnifyClasses(all, part);
+      FRCNN_RETURN_IF_ERROR(
+          WithContext(UnifyClasses(all, part), file.native()));
     }
     for (roidb::Image& image : *part.mutable_images()) {
       const auto [other, added] = file_by_id.emplace(IdText(image.id()), &file);
@@ -85,8 +82,22 @@ absl::StatusOr<roidb::Roidb> ReadCocoSplit(const Layout& layout,
       *all.add_images() = std::move(image);
     }
   }
-  if (need_images) FRCNN_RETURN_IF_ERROR(FindImages(layout, annotations, all));
+  if (need_images && !mot)
+    FRCNN_RETURN_IF_ERROR(FindImages(layout, annotations, all));
   return all;
+}
+
+// Image i is named after `*files[i]`. Namesakes get their folders too.
+void TellIdsApart(std::span<const fs::path* const> files, const fs::path& root,
+                  roidb::Roidb& roidb) {
+  absl::flat_hash_map<std::string, int> uses;
+  for (const roidb::Image& image : roidb.images()) ++uses[image.id().text()];
+  for (int i = 0; i < roidb.images_size(); ++i) {
+    roidb::Id& id = *roidb.mutable_images(i)->mutable_id();
+    if (uses[id.text()] > 1)
+      id.set_text(
+          files[i]->lexically_relative(root).replace_extension().native());
+  }
 }
 
 }  // namespace
@@ -94,8 +105,7 @@ absl::StatusOr<roidb::Roidb> ReadCocoSplit(const Layout& layout,
 absl::StatusOr<Source> Source::Open(const std::string& path,
                                     const ReadOptions& options,
                                     const ShapesOptions& shapes) {
-  Source source;
-  source.options_ = options;
+  Source source(options);
   std::error_code error;
   if (const auto built_in =
           BuiltInShapes(path.empty() ? "shapes" : path, shapes);
@@ -105,7 +115,14 @@ absl::StatusOr<Source> Source::Open(const std::string& path,
     return source;
   }
   source.name_ = path;
-  FRCNN_ASSIGN_OR_RETURN(source.layout_, FindLayout(path));
+  FRCNN_ASSIGN_OR_RETURN(Layout layout, FindLayout(path, options.format));
+  if (layout.format == Format::kRoidb) {
+    FRCNN_ASSIGN_OR_RETURN(source.saved_, ReadRoidbFile(path));
+    layout.splits.clear();
+    for (const roidb::File::Split& split : source.saved_.splits())
+      layout.splits[split.name()];
+  }
+  source.layout_ = std::move(layout);
   return source;
 }
 
@@ -114,89 +131,117 @@ std::string Source::Name(const std::string& split) const {
                        : absl::StrCat("split \"", split, "\" of ", name_);
 }
 
+std::string_view Source::FormatName() const {
+  return layout_ ? NamesOf(layout_->format).title : "generated";
+}
+
 std::vector<std::string> Source::Splits() const {
   if (!layout_) return {"train", "val"};
-  std::vector<std::string> names;
-  for (const auto& [name, split] : layout_->splits) names.push_back(name);
-  return names;
+  return NamesIn(layout_->splits);
+}
+
+std::vector<std::string> Source::Parts() const {
+  return layout_ ? NamesIn(layout_->parts) : std::vector<std::string>();
 }
 
 absl::StatusOr<LoadedSplit> Source::Load(const std::string& split,
                                          bool need_images,
                                          std::vector<std::string>& notes) {
+  Findings findings;
   LoadedSplit loaded;
-  roidb::Roidb& roidb = loaded.roidb;
-  if (!layout_) {
-    FRCNN_ASSIGN_OR_RETURN(
-        roidb, GenerateShapes(shapes_, split == "train" ? ShapesSplit::kTrain
-                                                        : ShapesSplit::kVal));
-    notes.push_back(
-        absl::StrCat("Generated ", Name(split), ": ", Summary(roidb)));
-    return loaded;
-  }
-  const Layout& layout = *layout_;
-  const Split& files = layout.splits.at(split);
-  std::vector<std::string> details = files.notes;
-  FRCNN_ASSIGN_OR_RETURN(roidb, Read(layout, files, need_images, details));
-  notes.push_back(absl::StrCat("Read ", Name(split), " (",
-                               FormatName(layout.format),
-                               "): ", Summary(roidb)));
-  notes.insert(notes.end(), details.begin(), details.end());
-
-  FRCNN_RETURN_IF_ERROR(WithContext(CheckLimits(roidb), Name(split)));
-  if (need_images) {
-    const absl::StatusOr<int> left_out = CheckImages(roidb, notes);
-    FRCNN_RETURN_IF_ERROR(WithContext(left_out.status(), Name(split)));
-    loaded.images_left_out = *left_out;
-  }
-  // pycocotools scores against COCO's boxes as they are written.
-  if (need_images || layout.format == Format::kVoc) {
-    FRCNN_RETURN_IF_ERROR(
-        WithContext(RepairObjects(roidb, notes), Name(split)));
+  FRCNN_ASSIGN_OR_RETURN(loaded.roidb, Read(split, need_images, findings));
+  FRCNN_RETURN_IF_ERROR(WithContext(findings.status(), Name(split)));
+  const std::string summary = Summary(loaded.roidb);
+  loaded.images_left_out = Validate(loaded.roidb, need_images, findings);
+  FRCNN_RETURN_IF_ERROR(WithContext(findings.status(), Name(split)));
+  notes.push_back(layout_
+                      ? absl::StrCat("Read ", Name(split), " (", FormatName(),
+                                     "): ", summary)
+                      : absl::StrCat("Generated ", Name(split), ": ", summary));
+  // What holds for the whole set is said once.
+  for (std::string& note : findings.notes) {
+    if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
   }
   return loaded;
 }
 
-absl::StatusOr<roidb::Roidb> Source::Read(const Layout& layout,
-                                          const Split& split, bool need_images,
-                                          std::vector<std::string>& notes) {
-  if (layout.format == Format::kVoc)
-    return ReadVocSplit(layout, split, need_images, notes);
-  if (layout.format == Format::kCoco)
-    return ReadCocoSplit(layout, split, need_images, notes);
-  return ReadSavedRoidb(split.files[0]);
+absl::StatusOr<roidb::Roidb> Source::Read(const std::string& split,
+                                          bool need_images,
+                                          Findings& findings) {
+  if (!layout_)
+    return GenerateShapes(
+        shapes_, split == "train" ? ShapesSplit::kTrain : ShapesSplit::kVal);
+  FRCNN_ASSIGN_OR_RETURN(roidb::Roidb roidb,
+                         ReadFiles(*layout_, split, need_images, findings));
+  FRCNN_RETURN_IF_ERROR(WithContext(CheckLimits(roidb), Name(split)));
+  return roidb;
 }
 
-absl::StatusOr<roidb::Roidb> Source::ReadVocSplit(
-    const Layout& layout, const Split& split, bool need_images,
-    std::vector<std::string>& notes) {
+int Source::Validate(roidb::Roidb& roidb, bool need_images,
+                     Findings& findings) {
+  if (!layout_) return 0;
+  // YOLO's boxes mean nothing without their pictures.
+  need_images = need_images || layout_->format == Format::kYolo;
+  if (need_images) checker_.Check(roidb, findings);
+  // pycocotools and MOTChallenge score against the boxes as they are written.
+  if (need_images || layout_->format == Format::kVoc)
+    RepairObjects(roidb, findings);
+  if (!need_images) return 0;
+  RepairKeypoints(roidb, findings);
+  CheckVideos(roidb, findings);
+  return RemoveUncheckedImages(roidb);
+}
+
+absl::StatusOr<roidb::Roidb> Source::ReadFiles(const Layout& layout,
+                                               const std::string& name,
+                                               bool need_images,
+                                               Findings& findings) {
+  const Split& split =
+      (layout.splits.contains(name) ? layout.splits : layout.parts).at(name);
+  findings.Append(split.findings);
+  if (layout.format == Format::kVoc)
+    return ReadVocSplit(layout, split, need_images, findings);
+  if (layout.format == Format::kRoidb)
+    return std::ranges::find(saved_.splits(), name, &roidb::File::Split::name)
+        ->roidb();
+  if (layout.format != Format::kYolo)
+    return ReadAndJoin(layout, split, need_images, findings);
+  FRCNN_ASSIGN_OR_RETURN(roidb::Roidb roidb,
+                         ReadYolo(layout, split.files, checker_, findings));
+  std::vector<const fs::path*> annotations;
+  annotations.reserve(split.files.size());
+  for (const fs::path& file : split.files) annotations.push_back(&file);
+  TellIdsApart(annotations, layout.root, roidb);
+  RemoveNamesakes(roidb, /*merge_used=*/true, findings);
+  return roidb;
+}
+
+absl::StatusOr<roidb::Roidb> Source::ReadVocSplit(const Layout& layout,
+                                                  const Split& split,
+                                                  bool need_images,
+                                                  Findings& findings) {
   if (!voc_) {
-    FRCNN_ASSIGN_OR_RETURN(VocSet set, ReadVoc(layout.files, options_));
-    notes.push_back(absl::StrCat(
+    FRCNN_ASSIGN_OR_RETURN(VocSet set,
+                           ReadVoc(layout.files, options_, &voc_findings_));
+    voc_findings_.notes.push_back(absl::StrCat(
         "Boxes count pixels from ", set.origin,
         options_.voc_origin ? ""
         : set.origin == 0   ? ", as some start at 0 (--voc_origin sets this)"
                           : ", as none starts at 0 (--voc_origin sets this)"));
     voc_ = std::move(set);
   }
+  findings.Append(voc_findings_);
   absl::flat_hash_set<std::string_view> wanted;
-  absl::flat_hash_map<std::string, int> stem_uses;
-  for (const fs::path& file : split.files) {
-    if (wanted.insert(file.native()).second) ++stem_uses[file.stem().native()];
-  }
+  for (const fs::path& file : split.files) wanted.insert(file.native());
   roidb::Roidb roidb;
   *roidb.mutable_categories() = voc_->roidb.categories();
   std::vector<const fs::path*> annotations;
   for (int i = 0; i < std::ssize(layout.files); ++i) {
-    const fs::path& file = layout.files[i];
-    if (!wanted.contains(file.native())) continue;
-    annotations.push_back(&file);
-    roidb::Image& image = *roidb.add_images() = voc_->roidb.images(i);
-    if (stem_uses[file.stem().native()] > 1) {
-      image.mutable_id()->set_text(
-          file.lexically_relative(layout.root).replace_extension().native());
-    }
+    if (!wanted.contains(layout.files[i].native())) continue;
+    annotations.push_back(&layout.files[i]);
+    *roidb.add_images() = voc_->roidb.images(i);
   }
+  TellIdsApart(annotations, layout.root, roidb);
   if (need_images)
     FRCNN_RETURN_IF_ERROR(FindImages(layout, annotations, roidb));
   return roidb;

@@ -9,10 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/testing.h"
 #include "frcnn/data/image.h"
+#include "frcnn/data/records.h"
 #include "frcnn/data/roidb.pb.h"
 
 namespace frcnn {
@@ -21,6 +24,20 @@ using Corners = std::array<double, 4>;
 
 inline Corners CornersOf(const roidb::Box& box) {
   return {box.x1(), box.y1(), box.x2(), box.y2()};
+}
+
+inline std::string Ids(const roidb::Roidb& roidb) {
+  std::vector<std::string> ids;
+  for (const roidb::Image& image : roidb.images())
+    ids.push_back(IdText(image.id()));
+  return absl::StrJoin(ids, " ");
+}
+
+inline testing::AssertionResult Says(const std::vector<std::string>& notes,
+                                     std::string_view text) {
+  const std::string all = absl::StrJoin(notes, "\n");
+  return absl::StrContains(all, text) ? testing::AssertionSuccess()
+                                      : testing::AssertionFailure() << all;
 }
 
 // Returns `path`.

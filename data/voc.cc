@@ -106,7 +106,12 @@ absl::Status ParseAnnotation(std::string_view xml, Annotation& annotation) {
 absl::Status ReadAnnotation(const fs::path& file, Annotation& annotation) {
   FRCNN_ASSIGN_OR_RETURN(const std::string xml, ReadFile(file));
   annotation.image.mutable_id()->set_text(file.stem().native());
-  return WithContext(ParseAnnotation(xml, annotation), file.native());
+  absl::Status status = ParseAnnotation(xml, annotation);
+  if (!status.ok()) {
+    annotation.image.clear_objects();
+    annotation.class_names.clear();
+  }
+  return status;
 }
 
 int FindOrigin(std::span<const Annotation> annotations) {
@@ -180,7 +185,7 @@ absl::StatusOr<std::map<std::string, int>> ListClasses(
 }  // namespace
 
 absl::StatusOr<VocSet> ReadVoc(std::span<const fs::path> files,
-                               const ReadOptions& options) {
+                               const ReadOptions& options, Findings* findings) {
   FRCNN_REQUIRE(options.voc_origin.value_or(0) == 0 || options.voc_origin == 1,
                 "--voc_origin must be 0 or 1");
   std::vector<Annotation> annotations(files.size());
@@ -188,13 +193,9 @@ absl::StatusOr<VocSet> ReadVoc(std::span<const fs::path> files,
   ParallelFor(std::ssize(files), [&](int64_t i) {
     statuses[i] = ReadAnnotation(files[i], annotations[i]);
   });
-  std::erase(statuses, absl::OkStatus());
-  if (statuses.size() == 1) return statuses[0];
-  if (!statuses.empty()) {
-    return WithContext(
-        statuses[0],
-        absl::StrCat(statuses.size(), " files cannot be read; the first"));
-  }
+  Findings own;
+  RefuseUnreadable(files, statuses, findings ? *findings : own);
+  FRCNN_RETURN_IF_ERROR(own.status());
 
   VocSet set{.origin = options.voc_origin.value_or(FindOrigin(annotations))};
   FRCNN_ASSIGN_OR_RETURN(

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "absl/status/statusor.h"
+#include "frcnn/data/notes.h"
 #include "frcnn/data/read_options.h"
 #include "frcnn/data/roidb.pb.h"
 
@@ -22,9 +23,12 @@ struct VocSet {
 
 // Reads `files` in parallel. VOC boxes include their last pixel, so with origin
 // 1, xmin=1 and xmax=10 become 0 and 10. A box that is one point, as a stray
-// click leaves, becomes an empty one.
+// click leaves, becomes an empty one. A file that cannot be read is an
+// error or, given `findings`, a fatal problem there and an image with no
+// objects.
 absl::StatusOr<VocSet> ReadVoc(std::span<const std::filesystem::path> files,
-                               const ReadOptions& options);
+                               const ReadOptions& options,
+                               Findings* findings = nullptr);
 
 // False only for well-formed XML whose root is not `<annotation>`, so that a
 // broken annotation is reported rather than passed over.

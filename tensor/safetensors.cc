@@ -75,7 +75,8 @@ absl::StatusOr<Entry> ParseEntry(const std::string& name, const Json& json) {
   };
   FRCNN_REQUIRE(json.size() == 3 && offsets.size() == 2 &&
                     are_counts(offsets) && are_counts(shape),
-                "tensor ", name, " has an impossible shape or offsets");
+                "the safetensors header is damaged: tensor ", name,
+                " has an impossible shape or offsets");
   Entry entry = {name, type == std::end(kStoredTypes) ? nullptr : type,
                  shape.get<Shape>(), offsets.at(0).get<uint64_t>(),
                  offsets.at(1).get<uint64_t>()};

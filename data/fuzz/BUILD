@@ -15,3 +15,11 @@ frcnn_fuzzer(
         "//third_party:absl",
     ],
 )
+
+frcnn_fuzzer(
+    name = "mot_fuzzer",
+    deps = [
+        "//data/video:mot_text",
+        "//third_party:absl",
+    ],
+)
