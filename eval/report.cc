@@ -31,8 +31,7 @@ bool Any(DetectionLists detections, Test test) {
 
 absl::StatusOr<Scores> Score(const roidb::Roidb& truth,
                              DetectionLists detections,
-                             const ScoreOptions& options,
-                             std::optional<DetectionLists> tracks) {
+                             const ScoreOptions& options) {
   Scores scores;
   FRCNN_ASSIGN_OR_RETURN(scores.bbox,
                          ScoreCocoBoxes(truth, detections, options));
@@ -49,15 +48,21 @@ absl::StatusOr<Scores> Score(const roidb::Roidb& truth,
     FRCNN_ASSIGN_OR_RETURN(scores.keypoints,
                            ScoreCocoKeypoints(truth, detections, options));
   }
-  if (!tracks && Any(detections, &roidb::Object::has_track))
-    tracks = detections;
-  if (!tracks || !HasTracks(truth)) return scores;
-  FRCNN_ASSIGN_OR_RETURN(scores.tracking, ScoreMot(truth, *tracks));
+  if (HasTracks(truth) &&
+      (std::ranges::all_of(detections, std::ranges::empty) ||
+       Any(detections, &roidb::Object::has_track)))
+    FRCNN_RETURN_IF_ERROR(AddTrackScores(truth, detections, scores));
+  return scores;
+}
+
+absl::Status AddTrackScores(const roidb::Roidb& truth, DetectionLists tracks,
+                            Scores& scores) {
+  FRCNN_ASSIGN_OR_RETURN(scores.tracking, ScoreMot(truth, tracks));
   if (scores.keypoints) {
     FRCNN_ASSIGN_OR_RETURN(scores.pose_tracking,
-                           ScorePoseTracks(truth, *tracks));
+                           ScorePoseTracks(truth, tracks));
   }
-  return scores;
+  return absl::OkStatus();
 }
 
 }  // namespace frcnn

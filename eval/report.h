@@ -31,12 +31,15 @@ struct Scores {
 };
 
 // Scores boxes, and each other task that both the truth and the detections
-// have. If `tracks` is given, tracking is scored on it, and not on
-// `detections`.
+// have.
 absl::StatusOr<Scores> Score(const roidb::Roidb& truth,
                              DetectionLists detections,
-                             const ScoreOptions& options = {},
-                             std::optional<DetectionLists> tracks = {});
+                             const ScoreOptions& options = {});
+
+// For detections that were scored before they were linked into `tracks`: sets
+// `tracking` and, if keypoints were scored, `pose_tracking`.
+absl::Status AddTrackScores(const roidb::Roidb& truth, DetectionLists tracks,
+                            Scores& scores);
 
 // The text of eval.json, which docs/scores.md describes. An undefined figure is
 // -1, as in pycocotools, and a class with no object is left out.

@@ -43,12 +43,18 @@ absl::Status TrackCounter::Add(const roidb::Image& image, Objects truths,
   constexpr double kLoyalty = 1000;
   constexpr double kAnyHit = 30;
   const int64_t before = contest_++;
-  const auto bonus = [&](const Pairing& pair) {
+  // Of several objects that remember one track, the first keeps it.
+  std::vector<int> loyal(detections.size(), std::ssize(truths));
+  for (const Pairing& pair : pairs) {
     const Track& track = true_.tracks[(*wanted)[pair.column]];
-    const bool partners = track.partner == (*found)[pair.row];
-    return rules_ == kMotmetrics
-               ? kLoyalty * partners + kAnyHit
-               : kLoyalty * (partners && track.last_hit == before);
+    if (track.partner == (*found)[pair.row] &&
+        (rules_ == kMotmetrics || track.last_hit == before)) {
+      loyal[pair.row] = std::min(loyal[pair.row], pair.column);
+    }
+  }
+  const auto bonus = [&](const Pairing& pair) {
+    return kLoyalty * (loyal[pair.row] == pair.column) +
+           kAnyHit * (rules_ == kMotmetrics);
   };
   for (Pairing& pair : pairs) {
     ++together_[{(*found)[pair.row], (*wanted)[pair.column]}];

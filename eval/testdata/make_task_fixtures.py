@@ -12,6 +12,7 @@ import copy
 import io
 import math
 import random
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -137,7 +138,7 @@ def any_pose(rng: random.Random, box: list[int], joints: int) -> list[int]:
     return [v for _ in range(joints) for v in (box[0] + rng.randint(1, box[2]), box[1] + rng.randint(1, box[3]), 2)]
 
 
-def hidden(rng: random.Random, keypoints: list[int], share: float) -> list[int]:
+def hidden(rng: random.Random, keypoints: Sequence[float], share: float) -> list[float]:
     triples = [[0, 0, 0] if rng.random() < share else keypoints[i : i + 3] for i in range(0, len(keypoints), 3)]
     return [value for triple in triples for value in triple]
 
@@ -160,10 +161,13 @@ def make_poses(rng: random.Random, count: int, joints: int) -> list[Record]:
 
 
 def make_tracks(rng: random.Random, videos: int, joints: int) -> list[Record]:
-    """Objects jostle in little room, and their trackers miss them, double them and trade them."""
+    """Objects jostle in little room, and their trackers miss them, double them and trade them.
+
+    Sizes differ, since the scorers may break a tie between equally good matches differently.
+    """
     images = []
     for video in range(videos):
-        boxes = [[rng.randint(0, 30), rng.randint(0, 12), 40, 60] for _ in range(4)]
+        boxes = [[rng.randint(0, 30), rng.randint(0, 12), 40 + i, 60 + i] for i in range(4)]
         skeleton = any_pose(rng, [0, 0, 40, 60], joints)
         ids, found_share = [1, 2, 3, 4], [0.95, 0.9, 0.6, 0.1]
         for frame in range(16):
@@ -178,9 +182,10 @@ def make_tracks(rng: random.Random, videos: int, joints: int) -> list[Record]:
                     objects.append({**common, "track": track, "keypoints": hidden(rng, pose, 0.15)})
                 for name, share in [(ids[track], found_share[track]), (10 + track, 0.1)]:
                     if rng.random() < share and frame != 7:
+                        joints_found = [value + name / 64 * (i % 3 < 2) for i, value in enumerate(shaken(rng, pose, 4))]
                         moved = corners([round(value + rng.gauss(0, 4), 2) for value in box])
                         found = {"label": 1, "box": {key: round(value, 2) for key, value in moved.items()}}
-                        found |= {"track": name, "score": 1, "keypoints": hidden(rng, shaken(rng, pose, 4), 0.1)}
+                        found |= {"track": name, "score": 1, "keypoints": hidden(rng, joints_found, 0.1)}
                         objects.append(found | {"keypoint_scores": [rng.randrange(10**7) for _ in range(joints)]})
             images.append({"sequence": f"video {video:04}", "frame": frame, "objects": objects})
     return images
