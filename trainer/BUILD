@@ -30,8 +30,12 @@ frcnn_binary(
         "//base:status",
         "//data:coco_results",
         "//data:dataset",
+        "//data/video:sequences",
+        "//data/video:track_results",
+        "//models:config_text",
         "//models:model_file",
         "//third_party:absl",
+        "//tracking",
     ],
 )
 
@@ -125,13 +129,18 @@ frcnn_library(
 
 frcnn_library(
     name = "evaluate",
-    srcs = ["evaluate.cc"],
+    srcs = [
+        "detect_all.cc",
+        "evaluate.cc",
+    ],
     hdrs = ["evaluate.h"],
     deps = [
         "//base:parallel",
         "//base:status",
+        "//data:keypoints",
         "//data:records",
         "//data:roidb_proto",
+        "//data/video:sequences",
         "//eval:detections",
         "//eval:recall",
         "//eval:report",
@@ -140,6 +149,8 @@ frcnn_library(
         "//sampling:loader",
         "//sampling:prefetcher",
         "//third_party:absl",
+        "//tracking",
+        "//tracking:tracking_proto",
     ],
 )
 

@@ -2,11 +2,16 @@
 #include <utility>
 
 #include "absl/flags/flag.h"
+#include "absl/strings/str_join.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/coco_results.h"
 #include "frcnn/data/dataset.h"
+#include "frcnn/data/video/sequences.h"
+#include "frcnn/data/video/track_results.h"
+#include "frcnn/models/config_text.h"
 #include "frcnn/models/model_file.h"
+#include "frcnn/tracking/tracker.h"
 #include "frcnn/trainer/command.h"
 #include "frcnn/trainer/data_flags.h"
 #include "frcnn/trainer/device_flags.h"
@@ -15,23 +20,30 @@
 ABSL_FLAG(std::string, model, "",
           "a model file or checkpoint to run on the images");
 ABSL_FLAG(std::string, results, "",
-          "a COCO results file to score; needs no images");
+          "COCO, MOTChallenge or PoseTrack results; needs no images");
 ABSL_FLAG(std::string, json, "", "writes all the scores here");
 ABSL_FLAG(std::string, save_results, "",
           "writes the detections or proposals here, as COCO results");
+ABSL_FLAG(std::string, set, "",
+          "tracker options for a model on videos; see docs/tracking.md");
 
 namespace frcnn {
 namespace {
 
 constexpr std::string_view kUsage =
-    R"(Scores detections by COCO's and Pascal VOC's rules, or an RPN by its recall.
+    R"(Scores boxes, masks, keypoints and tracks, or an RPN by its recall.
 
   eval --data=PATH [--split=NAME] --model=FILE
-  eval --data=PATH [--split=NAME] --results=FILE)";
+  eval --data=PATH [--split=NAME] --results=FILE_OR_FOLDER)";
 
 absl::StatusOr<std::pair<Detections, Evaluation>> ScoreModel(
     const std::string& path, roidb::Roidb& roidb, ProgressLine& progress) {
   const std::string proposals = absl::GetFlag(FLAGS_proposals);
+  TrackerOptions tracker;
+  FRCNN_RETURN_IF_ERROR(WithContext(
+      OverrideWithText(absl::GetFlag(FLAGS_set), tracker), "--set"));
+  FRCNN_RETURN_IF_ERROR(
+      WithContext(Tracker::Create(tracker).status(), "--set"));
   FRCNN_ASSIGN_OR_RETURN(const auto device, DeviceFromFlags());
   FRCNN_ASSIGN_OR_RETURN(Model model, LoadModel(path));
   model.parameters().MoveTo(device.get());
@@ -41,17 +53,34 @@ absl::StatusOr<std::pair<Detections, Evaluation>> ScoreModel(
                     : " makes its own proposals; leave out --proposals");
   if (!proposals.empty())
     FRCNN_RETURN_IF_ERROR(AttachProposals(proposals, {&roidb}));
-  FRCNN_ASSIGN_OR_RETURN(Detections found,
-                         DetectAll(model, roidb, [&](int64_t done) {
-                           progress.Update("image", done, roidb.images_size());
-                         }));
-  FRCNN_ASSIGN_OR_RETURN(Evaluation evaluation, Evaluate(model, roidb, found));
+  const auto show = [&](int64_t done) {
+    progress.Update("image", done, roidb.images_size());
+  };
+  FRCNN_ASSIGN_OR_RETURN(
+      Detections found,
+      DetectAll(model, roidb, show,
+                {.appearance = tracker.appearance_weight() > 0}));
+  FRCNN_ASSIGN_OR_RETURN(Evaluation evaluation,
+                         Evaluate(model, roidb, found, tracker));
   return std::pair(std::move(found), std::move(evaluation));
 }
 
 absl::StatusOr<std::pair<Detections, Evaluation>> ScoreResults(
-    const std::string& path, const roidb::Roidb& roidb) {
-  FRCNN_ASSIGN_OR_RETURN(Detections found, ReadCocoResults(path, roidb));
+    const std::string& path, roidb::Roidb& roidb, ProgressLine& progress) {
+  FRCNN_REQUIRE(absl::GetFlag(FLAGS_set).empty(),
+                "--set needs --model: results are scored as they are");
+  const int images = roidb.images_size();
+  FRCNN_ASSIGN_OR_RETURN(Detections found, IsTrackResults(path)
+                                               ? ReadTrackResults(path, roidb)
+                                               : ReadCocoResults(path, roidb));
+  if (roidb.images_size() < images) {
+    progress.Print(
+        absl::StrCat("Scoring only the videos that the results cover: ",
+                     absl::StrJoin(Sequences(roidb), ", ",
+                                   [](std::string* out, const Sequence& video) {
+                                     *out += video.name;
+                                   })));
+  }
   FRCNN_ASSIGN_OR_RETURN(Evaluation evaluation,
                          EvaluateDetections(roidb, found));
   return std::pair(std::move(found), std::move(evaluation));
@@ -79,7 +108,7 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
 
   FRCNN_ASSIGN_OR_RETURN(const auto scored,
                          model.empty()
-                             ? ScoreResults(results, data.roidb)
+                             ? ScoreResults(results, data.roidb, progress)
                              : ScoreModel(model, data.roidb, progress));
   const auto& [detections, scores] = scored;
   progress.Print("\n" + scores.table);

@@ -7,65 +7,81 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
-#include "frcnn/data/records.h"
+#include "frcnn/data/keypoints.h"
+#include "frcnn/data/video/sequences.h"
 #include "frcnn/eval/recall.h"
 #include "frcnn/eval/report.h"
 #include "frcnn/models/fit_to_data.h"
-#include "frcnn/sampling/loader.h"
+#include "frcnn/tracking/linker.h"
 
 namespace frcnn {
+namespace {
 
-PrefetchOptions PrefetchForThreads() {
-  const int threads = CeilDiv(ThreadCount(), 4);
-  return {.threads = threads, .capacity = threads + 1};
-}
-
-absl::StatusOr<Detections> DetectAll(
-    const Model& model, const roidb::Roidb& roidb,
-    const std::function<void(int64_t)>& on_image) {
-  const ModelConfig& config = model.config();
-  const std::vector<std::string> known(config.classes().begin(),
-                                       config.classes().end());
-  const std::vector<int> labels = config.has_box_head()
-                                      ? MatchClasses(known, ClassNames(roidb))
-                                      : std::vector{0, 1};
-  FRCNN_REQUIRE(std::ranges::max(labels) > 0,
-                "the data has none of the model's classes (",
-                absl::StrJoin(known, ", "), ")");
-  FRCNN_ASSIGN_OR_RETURN(const Loader loader,
-                         Loader::ForEvaluation(roidb, config.preprocess(),
-                                               {.proposals = !config.has_rpn(),
-                                                .device = model.device()}));
-  Prefetcher batches([&](int64_t index) { return loader.Load(index); }, 0,
-                     roidb.images_size(), PrefetchForThreads());
-  Detections detections;
-  while (std::ssize(detections) < roidb.images_size()) {
-    FRCNN_ASSIGN_OR_RETURN(const Minibatch batch, batches.Next());
-    FRCNN_ASSIGN_OR_RETURN(Detections found, model.Detect(batch));
-    Relabel(labels, detections.emplace_back(std::move(found[0])));
-    if (on_image) on_image(std::ssize(detections));
+// COCO's caps, unless they would hide some of an image's objects.
+ScoreOptions CapsFor(const roidb::Roidb& truth) {
+  ScoreOptions options;
+  options.set_max_detections(DetectionCap(truth));
+  for (const roidb::Image& image : truth.images()) {
+    if (std::ranges::count_if(image.objects(), CountLabelledKeypoints) >
+        options.max_keypoint_detections()) {
+      options.set_max_keypoint_detections(options.max_detections());
+      break;
+    }
   }
-  return detections;
+  return options;
 }
+
+Evaluation Present(const Scores& scores) {
+  Evaluation evaluation = {
+      .json = ScoresJson(scores),
+      .table = std::string(absl::StripSuffix(ScoresTable(scores), "\n"))};
+  auto& headline = evaluation.headline;
+  const auto add = [&](const std::string& task, const CocoScores& figures) {
+    const bool first = headline.empty();
+    headline.emplace_back(task + "AP", figures.ap);
+    if (first) headline.emplace_back(task + "AP50", figures.ap50);
+  };
+  if (scores.segm) add("mask ", *scores.segm);
+  if (scores.keypoints) add("keypoint ", *scores.keypoints);
+  add(headline.empty() ? "" : "box ", scores.bbox);
+  if (scores.tracking)
+    headline.emplace_back("MOTA", scores.tracking->all.mota());
+  return evaluation;
+}
+
+absl::StatusOr<Evaluation> EvaluateDetector(const roidb::Roidb& truth,
+                                            DetectionLists found,
+                                            const TrackerOptions& tracker) {
+  ScoreOptions options = CapsFor(truth);
+  FRCNN_ASSIGN_OR_RETURN(Scores scores, Score(truth, found, options));
+  if (!HasTracks(truth)) return Present(scores);
+  FRCNN_ASSIGN_OR_RETURN(const Detections tracks,
+                         LinkSequences(truth, found, tracker));
+  // Faulty track ids in the labels must not cost a run its other scores.
+  const absl::Status tracked = AddTrackScores(truth, tracks, scores);
+  Evaluation evaluation = Present(scores);
+  if (!tracked.ok())
+    absl::StrAppend(&evaluation.table,
+                    "\nTracking is not scored: ", tracked.message());
+  return evaluation;
+}
+
+}  // namespace
 
 absl::StatusOr<Evaluation> EvaluateDetections(const roidb::Roidb& truth,
                                               DetectionLists detections) {
-  ScoreOptions options;
-  options.set_max_detections(DetectionCap(truth));
   FRCNN_ASSIGN_OR_RETURN(const Scores scores,
-                         Score(truth, detections, options));
-  return Evaluation{
-      .headline = {{"AP", scores.bbox.ap}, {"AP50", scores.bbox.ap50}},
-      .json = ScoresJson(scores),
-      .table = std::string(absl::StripSuffix(ScoresTable(scores), "\n"))};
+                         Score(truth, detections, CapsFor(truth)));
+  return Present(scores);
 }
 
 absl::StatusOr<Evaluation> Evaluate(const Model& model,
                                     const roidb::Roidb& truth,
-                                    DetectionLists found) {
-  if (model.config().has_box_head()) return EvaluateDetections(truth, found);
+                                    DetectionLists found,
+                                    const TrackerOptions& tracker) {
+  if (model.config().has_box_head())
+    return EvaluateDetector(truth, found, tracker);
   const int most = model.config().rpn().proposals().test_post_nms();
   std::vector<int> limits = {10, 100, 300, 1000};
   std::erase_if(limits, [&](int limit) { return limit >= most; });

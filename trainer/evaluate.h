@@ -1,6 +1,7 @@
 #ifndef FRCNN_TRAINER_EVALUATE_H_
 #define FRCNN_TRAINER_EVALUATE_H_
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -12,6 +13,7 @@
 #include "frcnn/eval/detections.h"
 #include "frcnn/models/model.h"
 #include "frcnn/sampling/prefetcher.h"
+#include "frcnn/tracking/tracking.pb.h"
 
 namespace frcnn {
 
@@ -20,16 +22,31 @@ PrefetchOptions PrefetchForThreads();
 
 using Detections = std::vector<std::vector<roidb::Object>>;
 
-// One list for each image of `roidb`, labelled with its classes, which are
-// matched to the model's by name. A model that only proposes labels everything
-// 1; one with no RPN takes the roidb's proposals. Each image runs alone, so
-// that no other pads it. `on_image`, if given, is told how many are done.
+// The part of a roidb to run on, and how.
+struct DetectRange {
+  int64_t first = 0;
+  // Negative: all that follow.
+  int64_t count = -1;
+  // Once this is true, the work is soon cancelled.
+  const std::atomic<bool>* stop = nullptr;
+  // Whether detections get appearance features.
+  bool appearance = false;
+};
+
+// One list for each image of `range` in `roidb`, labelled with its classes,
+// which are matched to the model's by name. A model that only proposes labels
+// everything 1; one with no RPN takes the roidb's proposals. Each image runs
+// alone, so that no other pads it; a 3D model also sees a frame's neighbours,
+// in the range or not. `on_image`, if given, is told how many are done.
 absl::StatusOr<Detections> DetectAll(
     const Model& model, const roidb::Roidb& roidb,
-    const std::function<void(int64_t)>& on_image = nullptr);
+    const std::function<void(int64_t)>& on_image = nullptr,
+    const DetectRange& range = {});
 
 struct Evaluation {
-  // AP and AP50, or for proposals AR and recall50. The first ranks models.
+  // The AP of masks and of keypoints, if scored, and of boxes, with the AP50 of
+  // the first. For videos, also MOTA. For proposals, AR and recall50. The first
+  // ranks models.
   std::vector<std::pair<std::string, double>> headline;
   // The text of eval.json.
   std::string json;
@@ -37,15 +54,17 @@ struct Evaluation {
   std::string table;
 };
 
-// By COCO's and VOC's rules, with a detection cap that follows the data.
+// Every task that both sides have, with a detection cap that follows the data.
 absl::StatusOr<Evaluation> EvaluateDetections(const roidb::Roidb& truth,
                                               DetectionLists detections);
 
 // What DetectAll found with `model`: as above, or by recall if it only
-// proposes.
+// proposes. If the truth has tracks, `tracker` links the detections for the
+// tracking scores.
 absl::StatusOr<Evaluation> Evaluate(const Model& model,
                                     const roidb::Roidb& truth,
-                                    DetectionLists found);
+                                    DetectionLists found,
+                                    const TrackerOptions& tracker = {});
 
 }  // namespace frcnn
 

@@ -1,0 +1,40 @@
+load("//tools:cc.bzl", "frcnn_library")
+
+package(default_visibility = ["//visibility:public"])
+
+frcnn_library(
+    name = "video",
+    srcs = [
+        "saved_detections.cc",
+        "track_job.cc",
+        "track_output.cc",
+    ],
+    hdrs = [
+        "saved_detections.h",
+        "track_job.h",
+        "track_output.h",
+    ],
+    deps = [
+        "//base:parallel",
+        "//base:status",
+        "//data:coco",
+        "//data:draw",
+        "//data:pixels",
+        "//data:roidb_proto",
+        "//data/video:frame_sink",
+        "//data/video:frame_source",
+        "//data/video:mot_text",
+        "//data/video:sequences",
+        "//data/video:track_writer",
+        "//models:config_text",  # keep
+        "//models:model_file",
+        "//sampling:preprocessor",
+        "//tensor:device",
+        "//third_party:absl",
+        "//tracking",
+        "//tracking:tracking_proto",
+        "//trainer:command",  # keep
+        "//trainer:device_flags",  # keep
+        "//trainer:progress",
+    ],
+)
