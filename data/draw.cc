@@ -52,6 +52,13 @@ cv::Point NearestPixel(double x, double y, const cv::Mat& canvas) {
           cvRound(std::fmin(std::fmax(y, 0), canvas.rows - 1))};
 }
 
+void DrawBox(const roidb::Object& object, int line_width, cv::Mat& canvas) {
+  const roidb::Box& box = object.box();
+  cv::rectangle(canvas, NearestPixel(box.x1(), box.y1(), canvas),
+                NearestPixel(box.x2() - 1, box.y2() - 1, canvas),
+                ColourOf(object), line_width);
+}
+
 // Sets the mask's pixels in `cover`. Runs for a picture of another size are
 // passed over.
 void Rasterise(const roidb::Mask& mask, cv::Mat& cover) {
@@ -130,10 +137,7 @@ void DrawObjects(std::span<const roidb::Object> objects,
     if (object.has_mask()) TintMask(object, canvas);
   }
   for (const roidb::Object& object : objects) {
-    const roidb::Box& box = object.box();
-    cv::rectangle(canvas, NearestPixel(box.x1(), box.y1(), canvas),
-                  NearestPixel(box.x2() - 1, box.y2() - 1, canvas),
-                  ColourOf(object), line_width);
+    DrawBox(object, line_width, canvas);
     DrawPose(object, skeleton, line_width, canvas);
   }
   // Captions go over all lines, and the first (usually the surest) over the
@@ -156,6 +160,12 @@ void DrawObjects(std::span<const roidb::Object> objects,
                 corner + cv::Point(stroke, stroke + text.height), kFont,
                 font_scale, cv::Scalar::all(0), stroke, cv::LINE_AA);
   }
+}
+
+void DrawOutlines(std::span<const roidb::Object> objects, Pixels& pixels) {
+  if (pixels.rgb.empty()) return;
+  cv::Mat canvas(pixels.height, pixels.width, CV_8UC3, pixels.rgb.data());
+  for (const roidb::Object& object : objects) DrawBox(object, 1, canvas);
 }
 
 }  // namespace frcnn

@@ -18,6 +18,9 @@ void DrawObjects(std::span<const roidb::Object> objects,
                  std::span<const std::string> class_names, Pixels& pixels,
                  std::span<const int> skeleton = {});
 
+// Only the boxes, one pixel wide, for when there are many.
+void DrawOutlines(std::span<const roidb::Object> objects, Pixels& pixels);
+
 }  // namespace frcnn
 
 #endif  // FRCNN_DATA_DRAW_H_

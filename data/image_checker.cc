@@ -59,7 +59,7 @@ std::vector<absl::StatusOr<ImageFacts>> ImageChecker::Inspect(
   const int64_t total = std::ssize(unknown);
   const int64_t round = int64_t{128} * ThreadCount();
   for (int64_t done = 0; done < total; done += round) {
-    if (progress_ && done > 0) progress_(done, total);
+    if (progress_ != nullptr && done > 0) (*progress_)(done, total);
     ParallelFor(std::min(round, total - done), [&](int64_t k) {
       const int i = unknown[done + k];
       facts[i] = Open(roidb.images(i));

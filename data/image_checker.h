@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -25,8 +24,8 @@ struct ImageFacts {
 // Opens images in parallel, and each file once however often it is asked about.
 class ImageChecker {
  public:
-  explicit ImageChecker(ImageProgress progress = nullptr)
-      : progress_(std::move(progress)) {}
+  explicit ImageChecker(const ImageProgress* progress = nullptr)
+      : progress_(progress) {}
 
   // One for each image. NotFound means that its file is missing.
   std::vector<absl::StatusOr<ImageFacts>> Inspect(const roidb::Roidb& roidb);
@@ -37,7 +36,7 @@ class ImageChecker {
   void Check(roidb::Roidb& roidb, Findings& findings);
 
  private:
-  ImageProgress progress_;
+  const ImageProgress* progress_;
   absl::flat_hash_map<std::string, absl::StatusOr<ImageFacts>> by_path_;
 };
 

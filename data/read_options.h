@@ -49,7 +49,8 @@ struct ReadOptions {
   ClassCase class_case = ClassCase::kRefuse;
   // Which labels to read from a folder that has several kinds.
   std::optional<Format> format;
-  ImageProgress progress;
+  // Optional, and not owned.
+  const ImageProgress* progress = nullptr;
 };
 
 }  // namespace frcnn

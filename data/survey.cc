@@ -176,7 +176,9 @@ class Surveyor {
     return absl::OkStatus();
   }
 
-  Survey Finish() && {
+  Survey Finish(const absl::Status& verdict) && {
+    if (!verdict.ok()) AddFailure("", verdict);
+    survey_.verdict = verdict;
     Findings findings;
     copies_.Report(findings);
     Keep("", std::move(findings));
@@ -215,9 +217,8 @@ class Surveyor {
 
 Survey SurveyDataset(const DatasetRequest& request) {
   Surveyor surveyor;
-  if (const absl::Status status = surveyor.Run(request); !status.ok())
-    surveyor.AddFailure("", status);
-  return std::move(surveyor).Finish();
+  const absl::Status verdict = surveyor.Run(request);
+  return std::move(surveyor).Finish(verdict);
 }
 
 }  // namespace frcnn

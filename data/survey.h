@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "frcnn/data/dataset.h"
 #include "frcnn/data/notes.h"
 #include "frcnn/data/roidb.pb.h"
@@ -56,8 +57,10 @@ struct Survey {
   std::vector<SurveyedProblem> problems;
   // The splits of `request.data` that have no fatal problem, repaired.
   roidb::File usable;
-  // Unset if the set cannot be trained on. A fatal problem then says why.
+  // Unset if the set cannot be trained on. The error then says why, as does a
+  // fatal problem.
   std::optional<TrainingData> training;
+  absl::Status verdict;
 };
 
 Survey SurveyDataset(const DatasetRequest& request);

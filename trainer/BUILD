@@ -19,6 +19,19 @@ frcnn_binary(
 )
 
 frcnn_binary(
+    name = "check",
+    srcs = ["check.cc"],
+    deps = [
+        ":command",
+        ":data_flags",
+        "//base:status",
+        "//models:config_text",
+        "//third_party:absl",
+        "//trainer/checking:check_job",
+    ],
+)
+
+frcnn_binary(
     name = "eval",
     srcs = ["eval.cc"],
     deps = [
@@ -101,6 +114,7 @@ frcnn_library(
     srcs = ["data_flags.cc"],
     hdrs = ["data_flags.h"],
     deps = [
+        ":progress",
         "//base:status",
         "//data:read_options",
         "//third_party:absl",
@@ -371,7 +385,6 @@ frcnn_test(
     srcs = [name + ".cc"],
     deps = [job],
 ) for name, job in [
-    ("check", "//trainer/checking"),
     ("convert", "//trainer/converting"),
     ("track", "//trainer/video"),
 ] if glob(

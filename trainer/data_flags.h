@@ -8,6 +8,7 @@
 #include "absl/flags/declare.h"
 #include "absl/status/statusor.h"
 #include "frcnn/data/read_options.h"
+#include "frcnn/trainer/progress.h"
 
 ABSL_DECLARE_FLAG(std::string, data);
 ABSL_DECLARE_FLAG(std::string, split);
@@ -15,8 +16,10 @@ ABSL_DECLARE_FLAG(std::string, proposals);
 
 namespace frcnn {
 
-// From --voc_origin and --class_case.
-absl::StatusOr<ReadOptions> ReadOptionsFromFlags();
+// From --voc_origin, --class_case and --format. Checking images shows on any
+// `progress`, which must outlive the result.
+absl::StatusOr<ReadOptions> ReadOptionsFromFlags(
+    ProgressLine* progress = nullptr);
 
 }  // namespace frcnn
 
