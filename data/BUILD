@@ -376,7 +376,7 @@ frcnn_library(
     name = "text",
     srcs = ["text.cc"],
     hdrs = ["text.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":records",
         "//base:status",
@@ -404,7 +404,7 @@ frcnn_library(
     name = "find_layout",
     srcs = ["find_layout.cc"],
     hdrs = ["find_layout.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":folder",
         ":image_file",
@@ -427,7 +427,7 @@ frcnn_library(
     name = "yolo_settings",
     srcs = ["yolo_settings.cc"],
     hdrs = ["yolo_settings.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":folder",
         ":records",
@@ -444,7 +444,7 @@ frcnn_library(
     name = "yolo_layout",
     srcs = ["yolo_layout.cc"],
     hdrs = ["yolo_layout.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":folder",
         ":image_file",
@@ -462,7 +462,7 @@ frcnn_library(
     name = "yolo",
     srcs = ["yolo.cc"],
     hdrs = ["yolo.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":folder",
         ":image_checker",
@@ -486,7 +486,7 @@ frcnn_library(
     name = "image_checker",
     srcs = ["image_checker.cc"],
     hdrs = ["image_checker.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":image",
         ":image_file",
@@ -506,7 +506,7 @@ frcnn_library(
     name = "jpeg",
     srcs = ["jpeg.cc"],
     hdrs = ["jpeg.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":pixels",
         "//base:status",
@@ -519,7 +519,7 @@ frcnn_library(
     name = "hold_out",
     srcs = ["hold_out.cc"],
     hdrs = ["hold_out.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":roidb_proto",
         "//base:random",
