@@ -109,11 +109,15 @@ absl::StatusOr<Linker::Frames> Linker::Push(
     History& history = histories_[object.track()];
     if (history.detections > 0 && options_.fill_gaps())
       FillGap(history, object);
-    history = {history.detections + 1, frame, place, history.number};
+    Record(frame, object.box(), history);
+    ++history.detections;
+    history.place = place;
   }
   held_.push_back(std::move(detections));
   Frames ready;
-  if (std::ssize(held_) > options_.max_gap() + options_.min_length())
+  if (std::ssize(held_) >
+      options_.max_gap() +
+          std::max(options_.min_length(), options_.smoothing() + 1))
     ready.push_back(Release(options_.min_length()));
   return ready;
 }
@@ -126,13 +130,41 @@ Linker::Frames Linker::Finish() && {
   return frames;
 }
 
-void Linker::FillGap(const History& history, const roidb::Object& next) {
-  const int64_t first = history.frame - released_;
+void Linker::Record(int64_t frame, const roidb::Box& box, History& history) {
+  history.boxes.push_back({frame, {box.x1(), box.y1(), box.x2(), box.y2()}});
+}
+
+void Linker::FillGap(History& history, const roidb::Object& next) {
+  const int64_t first = history.boxes.back().frame - released_;
   const int64_t steps = std::ssize(held_) - first;
   for (int64_t step = 1; step < steps; ++step) {
-    held_[first + step].push_back(Between(held_[first][history.place], next,
-                                          static_cast<double>(step) / steps));
+    const roidb::Object& filled = held_[first + step].emplace_back(Between(
+        held_[first][history.place], next, static_cast<double>(step) / steps));
+    Record(released_ + first + step, filled.box(), history);
   }
+}
+
+void Linker::Smooth(History& history, roidb::Object& object) const {
+  std::vector<Sighting>& boxes = history.boxes;
+  const auto from = [&](int64_t frame) {
+    return std::ranges::lower_bound(boxes, frame, {}, &Sighting::frame);
+  };
+  boxes.erase(boxes.begin(), from(released_ - options_.smoothing()));
+  const auto now = from(released_);
+  // Only frames that have their twin on the other side count.
+  std::array<double, 4> sums = now->corners;
+  int reach = 1;
+  for (; reach <= now - boxes.begin() && reach < boxes.end() - now &&
+         now[reach].frame - now[-reach].frame == 2 * int64_t{reach};
+       ++reach) {
+    for (size_t i = 0; i < sums.size(); ++i)
+      sums[i] += now[-reach].corners[i] + now[reach].corners[i];
+  }
+  if (reach == 1) return;
+  const double count = 2 * reach - 1;
+  *object.mutable_box() = MakeBox(sums[0] / count, sums[1] / count,
+                                  sums[2] / count, sums[3] / count);
+  object.clear_area();
 }
 
 std::vector<roidb::Object> Linker::Release(int64_t min_length) {
@@ -142,10 +174,11 @@ std::vector<roidb::Object> Linker::Release(int64_t min_length) {
     History& history = entry->second;
     if (history.detections >= min_length) {
       if (history.number == 0) history.number = ++numbered_;
+      Smooth(history, object);
       kept.emplace_back(history.number, &object);
     }
     // It has been gone for longer than any gap.
-    if (history.frame == released_) histories_.erase(entry);
+    if (history.boxes.back().frame == released_) histories_.erase(entry);
   }
   std::ranges::sort(kept);
   std::vector<roidb::Object> objects;

@@ -12,6 +12,8 @@
 #ifndef FRCNN_TRACKING_LINKER_H_
 #define FRCNN_TRACKING_LINKER_H_
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <span>
@@ -43,10 +45,16 @@ class Linker {
   Frames Finish() &&;
 
  private:
+  struct Sighting {
+    int64_t frame = 0;
+    std::array<double, 4> corners{};
+  };
+
   struct History {
     int64_t detections = 0;
-    // Where its last detection is.
-    int64_t frame = 0;
+    // Its boxes before smoothing, in order, as far back as that needs them.
+    std::vector<Sighting> boxes;
+    // Where its last detection is in its frame.
     size_t place = 0;
     // 0 until it has been returned.
     int64_t number = 0;
@@ -54,7 +62,9 @@ class Linker {
 
   Linker(TrackerOptions options, Tracker tracker);
 
-  void FillGap(const History& history, const roidb::Object& next);
+  static void Record(int64_t frame, const roidb::Box& box, History& history);
+  void FillGap(History& history, const roidb::Object& next);
+  void Smooth(History& history, roidb::Object& object) const;
   std::vector<roidb::Object> Release(int64_t min_length);
 
   TrackerOptions options_;

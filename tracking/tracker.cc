@@ -51,6 +51,8 @@ absl::StatusOr<Tracker> Tracker::Create(const TrackerOptions& options,
                 "max_gap must be from 0 to ", kMaxFrames);
   FRCNN_REQUIRE(options.min_length() >= 1 && options.min_length() <= kMaxFrames,
                 "min_length must be from 1 to ", kMaxFrames);
+  FRCNN_REQUIRE(options.smoothing() >= 0 && options.smoothing() <= kMaxFrames,
+                "smoothing must be from 0 to ", kMaxFrames);
   FRCNN_REQUIRE(!std::isnan(options.min_score()) &&
                     !std::isnan(options.start_score()) &&
                     !std::isnan(options.min_area()),
@@ -108,11 +110,16 @@ void Tracker::Continue(Track& track, Look look) const {
   ++track.detections;
   if (options_.predict_motion()) {
     const Box& expected = track.expected.box;
-    const Box& found = look.box;
+    Box& found = look.box;
     const float rate =
         0.5f / (track.age * std::min(track.detections, kVelocitySteps));
     track.vx += rate * (found.x1 + found.x2 - expected.x1 - expected.x2);
     track.vy += rate * (found.y1 + found.y2 - expected.y1 - expected.y2);
+    // The expectation counts for half, and for half as much with each frame
+    // that has gone unseen.
+    const float trust = std::exp2(-static_cast<float>(track.age));
+    for (float Box::* corner : {&Box::x1, &Box::y1, &Box::x2, &Box::y2})
+      found.*corner = std::lerp(found.*corner, expected.*corner, trust);
   }
   track.expected = std::move(look);
   track.age = 0;
@@ -139,7 +146,7 @@ absl::Status Tracker::Update(std::vector<roidb::Object>& detections) {
   for (const roidb::Object& detection : detections)
     FRCNN_RETURN_IF_ERROR(Check(detection));
   std::erase_if(tracks_, [&](const Track& track) {
-    return track.age > options_.max_gap();
+    return track.age > std::min<int64_t>(options_.max_gap(), track.detections);
   });
   for (Track& track : tracks_) {
     ++track.age;

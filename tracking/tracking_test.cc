@@ -25,7 +25,7 @@ using Frames = Linker::Frames;
 using testing::ElementsAre;
 
 constexpr std::string_view kPaper =
-    "gate: false max_gap: 0 predict_motion: false min_length: 1";
+    "gate: false max_gap: 0 predict_motion: false min_length: 1 smoothing: 0";
 
 TrackerOptions Options(std::string_view text) {
   TrackerOptions options;
@@ -86,10 +86,11 @@ TEST(TrackerTest, ThePaperLinksAtAnyCostAndEndsTracksAtGaps) {
   EXPECT_EQ(Track("", frames), "1@0|2@100||2@100");
 }
 
-TEST(TrackerTest, ATrackSurvivesMaxGapFramesAndNoMore) {
-  EXPECT_EQ(
-      Track("max_gap: 2", {{At(0)}, {}, {}, {At(0)}, {}, {}, {}, {At(0)}}),
-      "1@0|||1@0||||2@0");
+TEST(TrackerTest, ATrackSurvivesMaxGapFramesIfItHasLastedAsLong) {
+  EXPECT_EQ(Track("max_gap: 2",
+                  {{At(0)}, {At(0)}, {}, {}, {At(0)}, {}, {}, {}, {At(0)}}),
+            "1@0|1@0|||1@0||||2@0");
+  EXPECT_EQ(Track("", {{At(0)}, {}, {}, {At(0)}}), "1@0|||2@0");
 }
 
 TEST(TrackerTest, MotionKeepsCrossingObjectsApart) {
@@ -156,7 +157,8 @@ TEST(TrackerTest, DropsDoubtfulKeypoints) {
 }
 
 TEST(TrackerTest, RefusesWhatItCannotUse) {
-  for (const char* name : {"box_weight", "max_cost", "max_gap", "min_length"})
+  for (const char* name :
+       {"box_weight", "max_cost", "max_gap", "min_length", "smoothing"})
     EXPECT_ERROR(Tracker::Create(Options(absl::StrCat(name, ": -1"))), name);
   std::vector frame = {At(0)};
   EXPECT_ERROR(Tracker::Create(Options("pose_weight: 1"))->Update(frame),
@@ -174,6 +176,15 @@ TEST(LinkerTest, DropsShortTracksAndFillsGaps) {
             "1@50 2@0|1@50 2@1|||2@4|");
 }
 
+TEST(LinkerTest, SmoothsOverFramesThatAreOnBothSides) {
+  const Frames frames = {{At(0)}, {At(0)}, {At(3)}, {At(0)},
+                         {At(0)}, {},      {At(3)}};
+  EXPECT_EQ(Text(Link("fill_gaps: false", frames)),
+            "1@0|1@1|1@0.6|1@1|1@0||1@3");
+  EXPECT_EQ(Text(Link("smoothing: 0", frames)),
+            "1@0|1@0|1@3|1@0|1@0|1@1.5|1@3");
+}
+
 TEST(LinkerTest, FillsTheKeypointsThatBothEndsHave) {
   const Frames linked = Link(
       "min_length: 2",
@@ -189,7 +200,7 @@ TEST(LinkerTest, AVeryShortVideoStillHasTracks) {
 TEST(LinkerTest, HoldsBackAFixedNumberOfFrames) {
   Linker linker = Linker::Create(Options("max_gap: 4 min_length: 2")).value();
   for (int frame = 0; frame < 50; ++frame)
-    ASSERT_EQ(linker.Push({At(0)})->size(), frame < 6 ? 0 : 1);
+    ASSERT_EQ(linker.Push({At(0)})->size(), frame < 7 ? 0 : 1);
 }
 
 TEST(LinkerTest, RandomInputGivesWellFormedTracks) {
