@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Scores made-up boxes with pycocotools and with our scorer, and compares figures and times.
+"""Scores made-up boxes, masks or poses with pycocotools and with our scorer, and compares them.
 
 Run it with a Python that has pycocotools, after `./bazelw build //eval:time_coco`. Neither
 side's time includes reading the files.
@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import io
 import json
+import math
 import random
 import subprocess
 import sys
@@ -16,15 +17,35 @@ import tempfile
 import time
 from pathlib import Path
 
+from pycocotools import mask as mask_api
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 OUR_SCORER = Path(__file__).resolve().parent.parent / "bazel-bin/eval/time_coco"
-FIGURES = ["AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl"]
-DETECTIONS_PER_IMAGE = 100
+BOX_FIGURES = ["AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl"]
+POSE_FIGURES = ["AP", "AP50", "AP75", "APm", "APl", "AR", "AR50", "AR75", "ARm", "ARl"]
+FIGURES = {"bbox": BOX_FIGURES, "segm": BOX_FIGURES, "keypoints": POSE_FIGURES}
+DETECTIONS_PER_IMAGE = {"bbox": 100, "segm": 100, "keypoints": 20}
+HEIGHT, WIDTH = 480, 640
 
 
-def write_case(truth_path: Path, results_path: Path, images: int, classes: int) -> None:
+def shape_in(box: list[float], task: str, is_result: bool) -> dict[str, object]:
+    """What `task` needs besides the box: 17 points on the ellipse inside it, as a mask or a pose."""
+    if task == "bbox":
+        return {}
+    x, y, width, height = box
+    angles = [2 * math.pi * k / 17 for k in range(17)]
+    points = [(x + width * (1 + math.cos(angle)) / 2, y + height * (1 + math.sin(angle)) / 2) for angle in angles]
+    if task == "keypoints":
+        return {"keypoints": [round(4 * value) / 4 for point in points for value in (*point, 2)], "num_keypoints": 17}
+    rings = [[round(value, 2) for point in points for value in point]]
+    if not is_result:
+        return {"segmentation": rings}
+    runs = mask_api.frPyObjects(rings, HEIGHT, WIDTH)[0]
+    return {"segmentation": {"size": runs["size"], "counts": runs["counts"].decode()}}
+
+
+def write_case(truth_path: Path, results_path: Path, task: str, images: int, classes: int) -> None:
     """As in COCO, an image has about 7 objects, and 1 in 100 is a crowd."""
     rng = random.Random(0)
 
@@ -33,21 +54,23 @@ def write_case(truth_path: Path, results_path: Path, images: int, classes: int) 
         return rng.randint(1, classes), [rng.uniform(0, 380), rng.uniform(0, 220), side, side * rng.uniform(0.4, 1)]
 
     annotations: list[dict[str, object]] = []
-    results = []
+    results: list[dict[str, object]] = []
     for image in range(images):
         objects = [any_object() for _ in range(rng.randint(1, 13))]
         for category, box in objects:
             fields = {"id": len(annotations) + 1, "area": box[2] * box[3], "iscrowd": int(rng.random() < 0.01)}
             annotations.append({"image_id": image, "category_id": category, "bbox": box, **fields})
-        for _ in range(DETECTIONS_PER_IMAGE):
+            annotations[-1] |= shape_in(box, task, is_result=False)
+        for _ in range(DETECTIONS_PER_IMAGE[task]):
             category, box = rng.choice(objects) if rng.random() < 0.5 else any_object()
             error = rng.random()
             box = [value + 0.35 * error * rng.uniform(-1, 1) * box[2] for value in box]
             score = round(rng.random() * (1 - error), 3)
             results.append({"image_id": image, "category_id": category, "bbox": box, "score": score})
+            results[-1] |= shape_in(box, task, is_result=True)
     truth = {
         "info": {},
-        "images": [{"id": image, "file_name": f"{image}.jpg", "width": 640, "height": 480} for image in range(images)],
+        "images": [{"id": i, "file_name": f"{i}.jpg", "width": WIDTH, "height": HEIGHT} for i in range(images)],
         "categories": [{"id": category, "name": f"class {category}"} for category in range(1, classes + 1)],
         "annotations": annotations,
     }
@@ -55,10 +78,10 @@ def write_case(truth_path: Path, results_path: Path, images: int, classes: int) 
     results_path.write_text(json.dumps(results))
 
 
-def score_with_peer(truth_path: Path, results_path: Path) -> tuple[float, list[float]]:
+def score_with_peer(truth_path: Path, results_path: Path, task: str) -> tuple[float, list[float]]:
     with contextlib.redirect_stdout(io.StringIO()):
         truth = COCO(str(truth_path))
-        evaluator = COCOeval(truth, truth.loadRes(str(results_path)), "bbox")
+        evaluator = COCOeval(truth, truth.loadRes(str(results_path)), task)
         start = time.perf_counter()
         evaluator.evaluate()
         evaluator.accumulate()
@@ -66,26 +89,27 @@ def score_with_peer(truth_path: Path, results_path: Path) -> tuple[float, list[f
         return time.perf_counter() - start, list(evaluator.stats)
 
 
-def score_with_ours(truth_path: Path, results_path: Path) -> tuple[float, list[float]]:
-    seconds, scores = subprocess.check_output([OUR_SCORER, truth_path, results_path], text=True).split("\n", 1)
-    return float(seconds), [json.loads(scores)["bbox"][name] for name in FIGURES]
+def score_with_ours(truth_path: Path, results_path: Path, task: str) -> tuple[float, list[float]]:
+    seconds, scores = subprocess.check_output([OUR_SCORER, truth_path, results_path, task], text=True).split("\n", 1)
+    return float(seconds), [json.loads(scores)[task][name] for name in FIGURES[task]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--task", choices=FIGURES, default="bbox")
     parser.add_argument("--images", type=int, default=5000)
-    parser.add_argument("--classes", type=int, default=80)
+    parser.add_argument("--classes", type=int, help="default: 80, or 1 for keypoints")
     args = parser.parse_args()
     if not OUR_SCORER.is_file():
         parser.error(f"there is no {OUR_SCORER}: run ./bazelw build //eval:time_coco")
     with tempfile.TemporaryDirectory() as folder:
         paths = Path(folder, "truth.json"), Path(folder, "results.json")
-        write_case(*paths, args.images, args.classes)
-        our_seconds, our_figures = score_with_ours(*paths)
-        peer_seconds, peer_figures = score_with_peer(*paths)
+        write_case(*paths, args.task, args.images, args.classes or (1 if args.task == "keypoints" else 80))
+        our_seconds, our_figures = score_with_ours(*paths, args.task)
+        peer_seconds, peer_figures = score_with_peer(*paths, args.task)
     difference = max(abs(ours - peer) for ours, peer in zip(our_figures, peer_figures, strict=True))
     print(f"pycocotools {peer_seconds:.2f} s, frcnn {our_seconds:.3f} s: {peer_seconds / our_seconds:.0f}x")
-    print(f"AP {our_figures[0]:.6f}; the twelve figures differ by at most {difference:.1e}")
+    print(f"AP {our_figures[0]:.6f}; the figures differ by at most {difference:.1e}")
     if difference > 1e-9:
         sys.exit("The scorers disagree.")
 
