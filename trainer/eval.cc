@@ -102,7 +102,7 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
   FRCNN_RETURN_IF_ERROR(RequireNotAnInput(
       save_results,
       {{model, results, request.data, absl::GetFlag(FLAGS_proposals)}}));
-  FRCNN_ASSIGN_OR_RETURN(request.read, ReadOptionsFromFlags());
+  FRCNN_ASSIGN_OR_RETURN(request.read, ReadOptionsFromFlags(&progress));
   FRCNN_ASSIGN_OR_RETURN(ScoringData data, LoadForScoring(request));
   for (const std::string& note : data.notes) progress.Print(note);
 

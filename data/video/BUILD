@@ -11,6 +11,7 @@ frcnn_library(
         "//base:status",
         "//data:records",
         "//data:roidb_proto",
+        "//data:text",
         "//third_party:absl",
     ],
 )
@@ -40,6 +41,7 @@ frcnn_library(
         "//data:notes",
         "//data:records",
         "//data:roidb_proto",
+        "//data:text",
         "//third_party:absl",
     ],
 )

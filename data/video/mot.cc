@@ -18,6 +18,7 @@
 #include "frcnn/data/folder.h"
 #include "frcnn/data/notes.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/text.h"
 #include "frcnn/data/video/frame_files.h"
 #include "frcnn/data/video/mot_text.h"
 
@@ -37,12 +38,11 @@ absl::StatusOr<std::vector<std::string>> OptionalLines(const fs::path& path) {
   const absl::StatusOr<std::string> text = ReadFile(path);
   if (absl::IsNotFound(text.status())) return lines;
   FRCNN_RETURN_IF_ERROR(text.status());
-  FRCNN_REQUIRE(text->find('\0') == std::string::npos, path.string(),
-                " is not UTF-8 text; save it as that");
-  for (std::string_view line : absl::StrSplit(*text, absl::ByAnyChar("\r\n"))) {
-    line = TrimName(line);
+  const auto keep = [&](std::string_view line) {
     if (!line.empty()) lines.emplace_back(line);
-  }
+    return absl::OkStatus();
+  };
+  FRCNN_RETURN_IF_ERROR(WithContext(ForEachLine(*text, keep), path.string()));
   return lines;
 }
 

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstddef>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -12,6 +11,7 @@
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/text.h"
 
 namespace frcnn {
 namespace {
@@ -23,16 +23,15 @@ constexpr int kMaxClass = 100'000;
 // Doubles hold every whole number up to this.
 constexpr double kLargest = 0x1p53;
 
-using Cells = absl::InlinedVector<double, 10>;
+using Cells = std::vector<double>;
 
 bool IsWhole(double value) { return value == std::floor(value); }
 
-// None for an empty line or a comment.
-absl::StatusOr<Cells> ParseCells(std::string_view line) {
-  Cells cells;
-  line = absl::StripAsciiWhitespace(line);
+// An empty line or a comment has no cells.
+absl::Status ParseCells(std::string_view line, Cells& cells) {
+  cells.clear();
   line = line.substr(0, line.find_last_not_of(",; ") + 1);
-  if (line.empty() || line.starts_with('#')) return cells;
+  if (line.empty() || line.starts_with('#')) return absl::OkStatus();
   // A comma comes last, since it may be a decimal one.
   char separator = ' ';
   for (const char candidate : {',', '\t', ';'}) {
@@ -48,7 +47,7 @@ absl::StatusOr<Cells> ParseCells(std::string_view line) {
                   "\", not a number; MOTChallenge files hold only rows of "
                   "frame, id, left, top, width, height, score");
   }
-  return cells;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<MotRow> ToRow(const Cells& cells, size_t columns) {
@@ -78,23 +77,17 @@ absl::StatusOr<MotRow> ToRow(const Cells& cells, size_t columns) {
 }  // namespace
 
 absl::StatusOr<std::vector<MotRow>> ParseMot(std::string_view text) {
-  FRCNN_REQUIRE(text.find('\0') == std::string_view::npos,
-                "it is not UTF-8 text; save it as that");
-  absl::ConsumePrefix(&text, "\xEF\xBB\xBF");
-  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::vector<MotRow> rows;
   size_t columns = 0;
-  int64_t number = 0;
-  for (const std::string_view line : absl::StrSplit(text, line_end)) {
-    ++number;
-    const absl::StatusOr<Cells> cells = ParseCells(line);
-    if (cells.ok() && cells->empty()) continue;
-    if (cells.ok() && rows.empty()) columns = cells->size();
-    const absl::StatusOr<MotRow> row =
-        cells.ok() ? ToRow(*cells, columns) : cells.status();
-    FRCNN_REQUIRE(row.ok(), "line ", number, ": ", row.status().message());
-    rows.push_back(*row);
-  }
+  Cells cells;
+  FRCNN_RETURN_IF_ERROR(
+      ForEachLine(text, [&](std::string_view line) -> absl::Status {
+        FRCNN_RETURN_IF_ERROR(ParseCells(line, cells));
+        if (cells.empty()) return absl::OkStatus();
+        if (rows.empty()) columns = cells.size();
+        FRCNN_ASSIGN_OR_RETURN(rows.emplace_back(), ToRow(cells, columns));
+        return absl::OkStatus();
+      }));
   const bool unscored =
       std::ranges::count(rows, -1, &MotRow::score) == std::ssize(rows);
   const bool unlabelled = std::ranges::count(rows, 0, &MotRow::label) > 0;

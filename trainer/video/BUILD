@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -36,5 +36,27 @@ frcnn_library(
         "//trainer:command",  # keep
         "//trainer:device_flags",  # keep
         "//trainer:progress",
+    ],
+)
+
+frcnn_test(
+    name = "track_job_test",
+    deps = [
+        ":video",
+        "//base:file",
+        "//base:parallel",
+        "//base:testing",
+        "//data:shapes",
+        "//data/video:frame_source",
+        "//data/video:mot_text",
+        "//data/video:track_results",
+        "//models:builder",
+        "//models:config_text",
+        "//models:fit_to_data",
+        "//models:model_file",
+        "//models:presets",
+        "//third_party:absl",
+        "//tracking",
+        "//trainer:evaluate",
     ],
 )
