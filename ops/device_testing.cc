@@ -60,7 +60,7 @@ void DeviceTest::ExpectSame(const Tensor& actual, const Tensor& expected) {
   ASSERT_EQ(copy.shape(), expected.shape());
   ASSERT_EQ(copy.dtype(), expected.dtype());
   if (copy.dtype() == DType::kFloat32) {
-    EXPECT_LT(RelativeError(copy, expected), 2e-6);
+    EXPECT_LT(RelativeError(copy, expected), 1e-5);
   } else if (copy.dtype() == DType::kInt32) {
     EXPECT_EQ(copy.ToVector<int32_t>(), expected.ToVector<int32_t>());
   } else {

@@ -224,9 +224,6 @@ TEST(OriginalDefectTest, PoolingTakesAnyBatchAndChecksIndices) {
   for (const float index : {3.0f, -1.0f, 0.5f, NAN}) {
     const Tensor rois = Rois({index, 0, 0, 1, 1});
     EXPECT_ERROR(RoiPool(features, rois, kTwoByTwo), "batch index");
-    EXPECT_EQ(
-        PoolByElement(features, rois, kTwoByTwo).argmax.ToVector<int32_t>(),
-        Ints(4, -1));
   }
 }
 

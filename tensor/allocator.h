@@ -2,17 +2,19 @@
 #define FRCNN_TENSOR_ALLOCATOR_H_
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 namespace frcnn {
 
 // Where an allocator gets its memory, a segment at a time.
 struct MemorySource {
   // Null if there is none left.
-  std::byte* (*map)(size_t bytes);
-  void (*unmap)(std::byte* segment, size_t bytes);
+  std::function<std::byte*(size_t bytes)> map;
+  std::function<void(std::byte* segment, size_t bytes)> unmap;
   // The least to ask for, if there is that much.
   size_t segment_bytes;
   // Of every block; a segment has at least this.
@@ -29,8 +31,8 @@ MemorySource HostMemory();
 // of ever-changing sizes settle into a fixed footprint. Thread-safe.
 class CachingAllocator {
  public:
-  explicit CachingAllocator(const MemorySource& source = HostMemory())
-      : source_(source) {}
+  explicit CachingAllocator(MemorySource source = HostMemory())
+      : source_(std::move(source)) {}
   CachingAllocator(const CachingAllocator&) = delete;
   CachingAllocator& operator=(const CachingAllocator&) = delete;
   ~CachingAllocator();

@@ -1,6 +1,7 @@
+load("@frcnn_cuda//:defs.bzl", "KNOWN_ARCHITECTURES")
 load(":cc.bzl", "COPTS", "TEST_COPTS")
 load(":precompiled.bzl", "precompiled_header")
-load(":settings.bzl", "bool_flag")
+load(":settings.bzl", "bool_flag", "list_flag")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -15,7 +16,21 @@ config_setting(
     flag_values = {":warnings_as_errors": "true"},
 )
 
-# Likewise: it needs GCC, and this workspace's paths.
+# The GPUs that get machine code, oldest first. Each also serves the later cards of its generation, and
+# the driver compiles the last for newer ones.
+list_flag(
+    name = "cuda_archs",
+    build_setting_default = [arch for arch in [
+        "75",
+        "80",
+        "90",
+        "100",
+        "120",
+    ] if arch in KNOWN_ARCHITECTURES],
+    visibility = ["//visibility:public"],
+)
+
+# Set in our .bazelrc alone: it needs GCC, and this workspace's paths.
 bool_flag(
     name = "precompiled_headers",
     build_setting_default = False,

@@ -1,3 +1,9 @@
-"""Build settings."""
+"""Flags for the command line, without a dependency on Skylib."""
 
-bool_flag = rule(implementation = lambda ctx: [], build_setting = config.bool(flag = True))
+FlagInfo = provider("A flag's value.", fields = ["value"])
+
+def _impl(ctx):
+    return [FlagInfo(value = ctx.build_setting_value)]
+
+bool_flag = rule(implementation = _impl, build_setting = config.bool(flag = True))
+list_flag = rule(implementation = _impl, build_setting = config.string_list(flag = True))

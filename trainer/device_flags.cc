@@ -21,7 +21,7 @@ absl::StatusOr<std::unique_ptr<Accelerator>> DeviceFromFlags(int index) {
   FRCNN_REQUIRE(precision == "bf16" || precision == "fp32",
                 "--precision must be bf16 or fp32, not ", precision);
   if (device == "cpu") return nullptr;
-  const int count = CudaDeviceCount();
+  const int count = CountCudaDevices().value_or(-1);
   if (device == "auto" && count == 0) return nullptr;
   // A scheduler may show each process only its own GPU.
   auto gpu = OpenCudaDevice(

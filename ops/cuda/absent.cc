@@ -4,13 +4,12 @@
 
 namespace frcnn {
 
-int CudaDeviceCount() { return 0; }
+absl::StatusOr<int> CountCudaDevices() { return 0; }
 
 absl::StatusOr<std::unique_ptr<Accelerator>> OpenCudaDevice(
     const CudaOptions& /*options*/) {
   return absl::UnavailableError(
-      "this program was built without a CUDA toolkit; install one, set "
-      "CUDA_PATH if it is not in /usr/local/cuda, and build again");
+      "this program was built without CUDA and cuDNN; see docs/gpu.md");
 }
 
 }  // namespace frcnn

@@ -22,8 +22,9 @@ struct CudaOptions {
   bool float32 = false;
 };
 
-// 0 if there is no driver, or this build has no CUDA.
-int CudaDeviceCount();
+// 0 if there is no driver, or this build has no CUDA. A driver that is there
+// but does not start, as when it is too old, is an error.
+absl::StatusOr<int> CountCudaDevices();
 
 // An error says what is missing.
 absl::StatusOr<std::unique_ptr<Accelerator>> OpenCudaDevice(
