@@ -15,6 +15,7 @@ frcnn_binary(
         "//base:status",
         "//models:config_text",
         "//third_party:absl",
+        "//trainer/parallel:mpi_group",
     ],
 )
 
@@ -81,6 +82,7 @@ frcnn_library(
         "//ops:elementwise",
         "//sampling:minibatch",
         "//third_party:absl",
+        "//trainer/parallel:replicas",
     ],
 )
 
@@ -257,6 +259,7 @@ frcnn_library(
         "//models:model_file",
         "//tensor:device",
         "//third_party:absl",
+        "//trainer/parallel:process_group",
     ],
 )
 
@@ -268,18 +271,25 @@ frcnn_library(
         ":checkpoint",
         ":evaluate",
         ":run_folder",
+        ":run_log",
         ":solver",
+        ":step_report",
         ":stepper",
         ":train_proto",
         "//base:file",
         "//base:parallel",
         "//base:status",
         "//data:dataset",
+        "//models:config_text",
         "//models:model",
         "//models:model_file",
         "//sampling:loader",
         "//sampling:prefetcher",
         "//third_party:absl",
+        "//trainer/parallel:batch_share",
+        "//trainer/parallel:detect_together",
+        "//trainer/parallel:process_group",
+        "//trainer/parallel:replicas",
     ],
 )
 
@@ -339,6 +349,7 @@ frcnn_library(
     deps = [
         ":proposals",
         ":run_folder",
+        ":run_log",
         ":training",
         "//base:file",
         "//base:status",
@@ -347,6 +358,8 @@ frcnn_library(
         "//models:model_file",
         "//models:trunk",
         "//third_party:absl",
+        "//trainer/parallel:detect_together",
+        "//trainer/parallel:replicas",
     ],
 )
 
@@ -417,5 +430,44 @@ frcnn_library(
         "//ops:accelerator",
         "//ops/cuda",
         "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "run_log",
+    srcs = ["run_log.cc"],
+    hdrs = ["run_log.h"],
+    deps = [
+        ":metrics_file",
+        ":run_folder",
+        ":step_report",
+        ":train_proto",
+        "//base:status",
+        "//data:dataset",
+        "//models:config_text",
+        "//third_party:absl",
+        "//trainer/report:event_file",
+        "//trainer/report:run_report",
+    ],
+)
+
+frcnn_library(
+    name = "step_report",
+    hdrs = ["step_report.h"],
+    deps = [
+        ":evaluate",
+    ],
+)
+
+frcnn_library(
+    name = "metrics_file",
+    srcs = ["metrics_file.cc"],
+    hdrs = ["metrics_file.h"],
+    deps = [
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:json",
+        "//trainer/report:figures",
     ],
 )

@@ -13,8 +13,11 @@
 #include "frcnn/models/builder.h"
 #include "frcnn/models/model_file.h"
 #include "frcnn/models/trunk.h"
+#include "frcnn/trainer/parallel/detect_together.h"
+#include "frcnn/trainer/parallel/replicas.h"
 #include "frcnn/trainer/proposals.h"
 #include "frcnn/trainer/run_folder.h"
+#include "frcnn/trainer/run_log.h"
 
 namespace frcnn {
 
@@ -22,16 +25,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// On the host.
 using Values = std::map<std::string, Tensor>;
 
-// `values`, with those of `model`'s parameters whose names start with `prefix`
-// in their place.
-Values With(Values values, const Model& model, std::string_view prefix) {
+// Puts in `values` those of `model`'s parameters whose names start with
+// `prefix`.
+absl::Status Collect(const Model& model, std::string_view prefix,
+                     Values& values) {
   for (const Parameter& parameter : model.parameters()) {
-    if (parameter.spec.name.starts_with(prefix))
-      values[parameter.spec.name] = parameter.value;
+    if (!parameter.spec.name.starts_with(prefix)) continue;
+    FRCNN_ASSIGN_OR_RETURN(values[parameter.spec.name],
+                           parameter.value.ToHost());
   }
-  return values;
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Model> Assemble(const ModelConfig& config,
@@ -39,6 +45,24 @@ absl::StatusOr<Model> Assemble(const ModelConfig& config,
   FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config));
   for (Parameter& parameter : model.parameters())
     parameter.value = values.at(parameter.spec.name).Clone();
+  return model;
+}
+
+// Gives every process the model in the leader's file.
+absl::StatusOr<Model> LoadFromLeader(ProcessGroup& group,
+                                     const fs::path& path) {
+  if (group.leads()) {
+    FRCNN_ASSIGN_OR_RETURN(Model model, LoadModel(path));
+    group.FromLeader(model.config().SerializeAsString());
+    FRCNN_RETURN_IF_ERROR(CopyFromLeader(group, model.parameters()));
+    return model;
+  }
+  ModelConfig config;
+  FRCNN_REQUIRE(config.ParseFromString(group.FromLeader("")),
+                "the leader sent no model");
+  FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config));
+  model.parameters().Initialize(0);
+  FRCNN_RETURN_IF_ERROR(CopyFromLeader(group, model.parameters()));
   return model;
 }
 
@@ -79,12 +103,14 @@ class Stages {
   // Trains what is left of `stage`, from 1, and returns its model. Fast R-CNN
   // needs a `proposer`.
   absl::StatusOr<Model> Finish(int stage, const Values& values,
-                               const Model* proposer = nullptr) const {
+                               Model* proposer = nullptr) const {
     RunOptions options = options_;
     options.out = Folder(stage);
+    const fs::path result = options.out / RunFolder::kFinalModel;
+    ProcessGroup& group = *options.group;
     std::error_code error;
-    if (fs::exists(options.out / RunFolder::kFinalModel, error))
-      return LoadModel(options.out / RunFolder::kFinalModel);
+    if (group.Any(group.leads() && fs::exists(result, error)))
+      return LoadFromLeader(group, result);
 
     TrainConfig config = StageConfig(config_, stage);
     options.on_note(absl::StrCat("Stage ", stage,
@@ -95,9 +121,8 @@ class Stages {
     if (proposer) {
       // Proposing again gives the same boxes, so a resumed run needs no file of
       // them.
-      FRCNN_ASSIGN_OR_RETURN(
-          const Detections proposals,
-          DetectAll(*proposer, data.train, Progress("proposing", data.train)));
+      FRCNN_ASSIGN_OR_RETURN(const Detections proposals,
+                             Detect("proposing", *proposer, data.train));
       for (int i = 0; i < data.train.images_size(); ++i)
         SetProposals(proposals[i], *data.train.mutable_images(i));
       FRCNN_RETURN_IF_ERROR(
@@ -123,11 +148,19 @@ class Stages {
     return all;
   }
 
-  std::function<void(int64_t)> Progress(std::string_view work,
-                                        const roidb::Roidb& roidb) const {
-    return [this, work, &roidb](int64_t done) {
-      options_.on_images(work, done, roidb.images_size());
-    };
+  // Moves `model` to the run's device.
+  absl::StatusOr<Detections> Detect(std::string_view work, Model& model,
+                                    const roidb::Roidb& roidb) const {
+    model.parameters().MoveTo(options_.device);
+    absl::StatusOr<Detections> found = DetectTogether(
+        *options_.group, model, roidb,
+        [&](int64_t done) {
+          options_.on_images(work, done, roidb.images_size());
+        },
+        options_.stop);
+    if (!absl::IsCancelled(found.status())) return found;
+    return absl::CancelledError(absl::StrCat(
+        "stopped while ", work, "; run the same command to go on"));
   }
 
  private:
@@ -142,24 +175,48 @@ class Stages {
   const RunOptions& options_;
 };
 
-// Steps 1 and 2. Returns the values that 3 and 4 start from.
-absl::StatusOr<Values> TrainSharedBody(const Stages& stages,
-                                       const Values& initial) {
-  FRCNN_ASSIGN_OR_RETURN(const Model proposer, stages.Finish(1, initial));
+// Steps 1 and 2. Gives `values` the body and trunk that 3 and 4 start from.
+absl::Status TrainSharedBody(const Stages& stages, Values& values) {
+  FRCNN_ASSIGN_OR_RETURN(Model proposer, stages.Finish(1, values));
   FRCNN_ASSIGN_OR_RETURN(const Model detector,
-                         stages.Finish(2, initial, &proposer));
-  return With(With(initial, detector, "backbone."), detector, kTrunkPrefix);
+                         stages.Finish(2, values, &proposer));
+  FRCNN_RETURN_IF_ERROR(Collect(detector, "backbone.", values));
+  return Collect(detector, kTrunkPrefix, values);
 }
 
 absl::StatusOr<Model> TrainAll(const Stages& stages, const Model& initial) {
-  FRCNN_ASSIGN_OR_RETURN(const Values shared,
-                         TrainSharedBody(stages, With({}, initial, "")));
-  FRCNN_ASSIGN_OR_RETURN(const Model proposer, stages.Finish(3, shared));
+  Values values;
+  FRCNN_RETURN_IF_ERROR(Collect(initial, "", values));
+  FRCNN_RETURN_IF_ERROR(TrainSharedBody(stages, values));
+  FRCNN_ASSIGN_OR_RETURN(Model proposer, stages.Finish(3, values));
   FRCNN_ASSIGN_OR_RETURN(const Model detector,
-                         stages.Finish(4, shared, &proposer));
+                         stages.Finish(4, values, &proposer));
   ModelConfig joined = initial.config();
   *joined.mutable_box_head() = detector.config().box_head();
-  return Assemble(joined, With(With({}, proposer, ""), detector, ""));
+  FRCNN_RETURN_IF_ERROR(Collect(proposer, "", values));
+  FRCNN_RETURN_IF_ERROR(Collect(detector, "", values));
+  return Assemble(joined, values);
+}
+
+struct Validation {
+  Detections found;
+  std::optional<Evaluation> scores;
+};
+
+absl::Status SaveResults(const TrainConfig& config, const TrainingData& data,
+                         const fs::path& out, const std::string& metrics,
+                         const Model& model, const Validation& validation) {
+  FRCNN_RETURN_IF_ERROR(WriteFile(out / RunFolder::kMetrics, metrics));
+  FRCNN_ASSIGN_OR_RETURN(
+      RunLog log,
+      RunLog::Open(out, config, data, std::ranges::count(metrics, '\n')));
+  if (const auto& [found, scores] = validation; scores) {
+    FRCNN_RETURN_IF_ERROR(log.AddScores(*scores, found));
+    FRCNN_RETURN_IF_ERROR(WriteFile(out / RunFolder::kScores, scores->json));
+    FRCNN_RETURN_IF_ERROR(SaveModel(out / RunFolder::kBestModel, model));
+  }
+  FRCNN_RETURN_IF_ERROR(log.End(absl::OkStatus()));
+  return SaveModel(out / RunFolder::kFinalModel, model);
 }
 
 }  // namespace
@@ -184,27 +241,24 @@ absl::StatusOr<std::optional<Evaluation>> TrainAlternating(
                 "alternating.rpn_batch and proposals must be positive");
   FRCNN_RETURN_IF_ERROR(TrySettings(config, data, initial));
   FRCNN_ASSIGN_OR_RETURN(const std::unique_ptr<RunFolder> folder,
-                         RunFolder::Open(options.out, config));
+                         OpenAsLeader(config, options));
 
   const Stages stages(config, data, options);
-  FRCNN_ASSIGN_OR_RETURN(const Model model, TrainAll(stages, initial));
-  FRCNN_ASSIGN_OR_RETURN(const std::string metrics, stages.Metrics());
-  FRCNN_RETURN_IF_ERROR(WriteFile(options.out / RunFolder::kMetrics, metrics));
-  FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ToFile(model));
-  std::optional<Evaluation> evaluation;
+  FRCNN_ASSIGN_OR_RETURN(Model model, TrainAll(stages, initial));
+  Validation validation;
   if (config.validation().enabled()) {
-    FRCNN_ASSIGN_OR_RETURN(
-        const Detections found,
-        DetectAll(model, data.val, stages.Progress("validating", data.val)));
-    FRCNN_ASSIGN_OR_RETURN(evaluation, Evaluate(model, data.val, found));
-    FRCNN_RETURN_IF_ERROR(
-        WriteFile(options.out / RunFolder::kScores, evaluation->json));
-    FRCNN_RETURN_IF_ERROR(
-        WriteSafetensors(options.out / RunFolder::kBestModel, file));
+    FRCNN_ASSIGN_OR_RETURN(validation.found,
+                           stages.Detect("validating", model, data.val));
+    FRCNN_ASSIGN_OR_RETURN(validation.scores,
+                           Evaluate(model, data.val, validation.found));
   }
-  FRCNN_RETURN_IF_ERROR(
-      WriteSafetensors(options.out / RunFolder::kFinalModel, file));
-  return evaluation;
+  if (folder) {
+    FRCNN_ASSIGN_OR_RETURN(const std::string metrics, stages.Metrics());
+    FRCNN_RETURN_IF_ERROR(
+        SaveResults(config, data, options.out, metrics, model, validation));
+  }
+  options.group->Wait();
+  return validation.scores;
 } catch (const std::bad_alloc&) {
   return absl::ResourceExhaustedError("out of memory between two stages");
 }

@@ -1,5 +1,6 @@
 #include "frcnn/trainer/checkpoint.h"
 
+#include "absl/crc/crc32c.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "frcnn/base/status.h"
@@ -9,15 +10,43 @@ namespace frcnn {
 
 namespace {
 
+// Of what a checkpoint adds to a model file, which has its own.
+constexpr int kVersion = 1;
+constexpr char kChecksum[] = "crc32c";
+
+// Of every name, tensor and other metadata, in the order of their names.
+std::string Checksum(const TensorFile& file) {
+  absl::crc32c_t sum{0};
+  for (const auto& [name, text] : file.metadata) {
+    if (name != kChecksum)
+      sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), text);
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    const std::string_view bytes(
+        reinterpret_cast<const char*>(tensor.address()), tensor.byte_size());
+    sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), bytes);
+  }
+  return absl::StrFormat("%08x", static_cast<uint32_t>(sum));
+}
+
 absl::StatusOr<RunProgress> Restore(TensorFile& file, Model& model,
                                     Solver& solver) {
-  FRCNN_RETURN_IF_ERROR(ConfigOf(file).status());
+  const auto stored = file.metadata.find(kChecksum);
+  FRCNN_REQUIRE(stored != file.metadata.end(), "this is not a checkpoint");
+  if (stored->second != Checksum(file))
+    return absl::DataLossError("it is damaged: its checksum does not match");
+  int version = 0;
+  if (!absl::SimpleAtoi(file.metadata["checkpoint_version"], &version) ||
+      version > kVersion || !ConfigOf(file).ok()) {
+    return absl::UnimplementedError("this checkpoint needs a newer frcnn");
+  }
   RunProgress progress;
   FRCNN_REQUIRE(
       absl::SimpleAtoi(file.metadata["step"], &progress.step) &&
           progress.step >= 0 &&
+          absl::SimpleAtoi(file.metadata["validated"], &progress.validated) &&
           absl::SimpleAtod(file.metadata["best_score"], &progress.best_score),
-      "this is a model, not a checkpoint");
+      "it does not say how far the run was");
   FRCNN_RETURN_IF_ERROR(model.parameters().Load(file.tensors));
   FRCNN_RETURN_IF_ERROR(solver.Load(file.tensors));
   return progress;
@@ -31,8 +60,11 @@ absl::Status WriteCheckpoint(const std::filesystem::path& path,
   FRCNN_ASSIGN_OR_RETURN(TensorFile file, ToFile(model));
   FRCNN_ASSIGN_OR_RETURN(TensorMap means, solver.Save());
   file.tensors.merge(means);
+  file.metadata["checkpoint_version"] = absl::StrCat(kVersion);
   file.metadata["step"] = absl::StrCat(progress.step);
+  file.metadata["validated"] = absl::StrCat(progress.validated);
   file.metadata["best_score"] = absl::StrFormat("%.17g", progress.best_score);
+  file.metadata[kChecksum] = Checksum(file);
   return WriteSafetensors(path, file);
 }
 

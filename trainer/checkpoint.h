@@ -17,6 +17,8 @@ namespace frcnn {
 struct RunProgress {
   // Steps done.
   int64_t step = 0;
+  // The last step after which the model was validated.
+  int64_t validated = 0;
   // The best validation score so far.
   double best_score = -2;
 };
@@ -25,7 +27,8 @@ absl::Status WriteCheckpoint(const std::filesystem::path& path,
                              const Model& model, const Solver& solver,
                              const RunProgress& progress);
 
-// After an error, `model` and `solver` may be partly loaded.
+// DataLoss if any of its bytes have changed, and Unimplemented if it is of a
+// later format. After an error, `model` and `solver` may be partly loaded.
 absl::StatusOr<RunProgress> ReadCheckpoint(const std::filesystem::path& path,
                                            Model& model, Solver& solver);
 

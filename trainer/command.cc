@@ -35,26 +35,42 @@ void PrintHelp(std::string_view usage) {
     std::cout << absl::StrFormat("  --%-17s %s\n", name, help);
 }
 
-// A container may see more cores than it is given time on, and threads that
-// wait for each other would then mostly wait.
-int UsableCores() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  return quota > 0 && period > 0
-             ? std::min<int64_t>(ThreadCount(), CeilDiv(quota, period))
-             : ThreadCount();
-}
-
 absl::Status ApplyCommonFlags() {
   const int threads = absl::GetFlag(FLAGS_threads);
   FRCNN_REQUIRE(threads >= 0 && threads <= 1024,
                 "--threads must be from 1 to 1024");
-  SetThreadCount(threads > 0 ? threads : UsableCores());
+  ChooseThreads(ThreadCount());
   return absl::OkStatus();
 }
 
 }  // namespace
+
+void ChooseThreads(int cores, int processes) {
+  if (const int threads = absl::GetFlag(FLAGS_threads))
+    return SetThreadCount(threads);
+  // A container may see more cores than it is given time on, and threads that
+  // wait for each other would then mostly wait.
+  int64_t quota = 0;
+  int64_t period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  if (quota > 0 && period > 0)
+    cores = std::min<int64_t>(cores, CeilDiv(quota, period) / processes);
+  SetThreadCount(std::clamp(cores, 1, ThreadCount()));
+}
+
+absl::Status WithoutExceptions(absl::FunctionRef<absl::Status()> work) try {
+  return work();
+} catch (const std::bad_alloc&) {
+  return absl::ResourceExhaustedError("out of memory");
+} catch (const std::filesystem::filesystem_error& error) {
+  return absl::UnknownError(error.what());
+}
+
+void PrintError(const absl::Status& status) {
+  // In one piece, since other processes may share the stream.
+  std::cerr << absl::StrCat(
+      absl::IsCancelled(status) ? "" : "error: ", status.message(), "\n");
+}
 
 int RunCommand(
     int argc, char** argv, const Command& command,
@@ -77,17 +93,9 @@ int RunCommand(
     ProgressLine progress(std::cout, isatty(STDOUT_FILENO));
     return run(arguments, progress);
   };
-  absl::Status status;
-  try {
-    status = work();
-  } catch (const std::bad_alloc&) {
-    status = absl::ResourceExhaustedError("out of memory");
-  } catch (const std::filesystem::filesystem_error& error) {
-    status = absl::UnknownError(error.what());
-  }
+  const absl::Status status = WithoutExceptions(work);
   if (status.ok()) return EXIT_SUCCESS;
-  std::cerr << (absl::IsCancelled(status) ? "" : "error: ") << status.message()
-            << '\n';
+  PrintError(status);
   return EXIT_FAILURE;
 }
 

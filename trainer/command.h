@@ -28,6 +28,14 @@ int RunCommand(
                                    ProgressLine& progress)>
         run);
 
+// Parts of RunCommand, for a command of several processes.
+//
+// Sets the thread count to --threads, or else lowers it to `cores`, and to the
+// share of a container's time that one of `processes` has.
+void ChooseThreads(int cores, int processes = 1);
+absl::Status WithoutExceptions(absl::FunctionRef<absl::Status()> work);
+void PrintError(const absl::Status& status);
+
 // An error if writing `output` would replace one of `inputs`. Empty paths are
 // skipped.
 absl::Status RequireNotAnInput(const std::string& output,

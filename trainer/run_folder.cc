@@ -59,7 +59,7 @@ bool HoldsWeights(std::string_view name) {
 
 bool IsRunFile(std::string_view name) {
   return HoldsWeights(name) || name == kConfig || name == RunFolder::kMetrics ||
-         name == RunFolder::kScores;
+         name == RunFolder::kScores || name == RunFolder::kReport;
 }
 
 // Empty if there is none.
@@ -72,6 +72,8 @@ std::string Difference(const TrainConfig& stored, const TrainConfig& config) {
   {
     MessageDifferencer differencer;
     differencer.set_message_field_comparison(MessageDifferencer::EQUIVALENT);
+    differencer.IgnoreField(TrainConfig::descriptor()->FindFieldByNumber(
+        TrainConfig::kImagesPerPassFieldNumber));
     differencer.ReportDifferencesToString(&report);
     if (differencer.Compare(stored, config)) return "";
   }
@@ -165,26 +167,6 @@ void RunFolder::RemoveOldCheckpoints(int64_t newest) const {
     std::error_code error;
     if (step < newest && ++older > 2) fs::remove(CheckpointPath(step), error);
   }
-}
-
-absl::Status RunFolder::StartMetrics(int64_t steps) {
-  const std::string text = ReadFile(path_ / kMetrics).value_or("");
-  size_t end = 0;
-  for (int64_t line = 0;
-       line < steps && text.find('\n', end) != std::string::npos; ++line)
-    end = text.find('\n', end) + 1;
-  FRCNN_RETURN_IF_ERROR(
-      WriteFile(path_ / kMetrics, std::string_view(text).substr(0, end)));
-  metrics_.open(path_ / kMetrics, std::ios::app);
-  return absl::OkStatus();
-}
-
-absl::Status RunFolder::AppendMetrics(std::string_view line) {
-  metrics_ << line << '\n' << std::flush;
-  if (metrics_) return absl::OkStatus();
-  return absl::ErrnoToStatus(
-      errno ? errno : EIO,
-      absl::StrCat("cannot write ", (path_ / kMetrics).string()));
 }
 
 }  // namespace frcnn

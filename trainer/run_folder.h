@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -40,6 +39,7 @@ class RunFolder {
   static constexpr std::string_view kFinalModel = "model_final.safetensors";
   static constexpr std::string_view kScores = "eval.json";
   static constexpr std::string_view kMetrics = "metrics.jsonl";
+  static constexpr std::string_view kReport = "report.html";
   // Of the folders of a run in several stages.
   static constexpr std::string_view kStagePrefix = "stage-";
 
@@ -49,18 +49,12 @@ class RunFolder {
   // Keeps that of `newest` and the two before it.
   void RemoveOldCheckpoints(int64_t newest) const;
 
-  // Cuts metrics.jsonl down to its first `steps` lines, and opens it for more.
-  absl::Status StartMetrics(int64_t steps);
-  absl::Status AppendMetrics(std::string_view line);
-
  private:
   RunFolder(std::filesystem::path path, int lock)
       : path_(std::move(path)), lock_(lock) {}
 
   std::filesystem::path path_;
   int lock_;
-
-  std::ofstream metrics_;
 };
 
 }  // namespace frcnn

@@ -125,6 +125,13 @@ absl::StatusOr<TensorMap> Solver::Save() const {
   return tensors;
 }
 
+std::vector<Tensor> Solver::means() const {
+  std::vector<Tensor> all;
+  for (const Trained& trained : trained_)
+    all.insert(all.end(), trained.means.begin(), trained.means.end());
+  return all;
+}
+
 absl::Status Solver::Load(const TensorMap& tensors) {
   for (Trained& trained : trained_) {
     for (size_t i = 0; i < trained.means.size(); ++i) {

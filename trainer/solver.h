@@ -33,6 +33,8 @@ class Solver {
   // The running means, as "solver.<mean>.<parameter>" in the layout of files.
   absl::StatusOr<TensorMap> Save() const;
   absl::Status Load(const TensorMap& tensors);
+  // The same, as and where they are kept.
+  std::vector<Tensor> means() const;
 
  private:
   struct Trained {

@@ -2,19 +2,18 @@
 
 #include "frcnn/base/status.h"
 #include "frcnn/ops/rows.h"
-#include "frcnn/trainer/accumulate.h"
 
 namespace frcnn {
 
-Stepper::Stepper(Model& model, Solver& solver)
-    : model_(model), solver_(solver) {
-  if (model.device()) cache_.emplace(*model.device());
+Stepper::Stepper(Model& model, Solver& solver, Replicas& replicas, bool split)
+    : model_(model), solver_(solver), accumulator_(model, replicas, split) {
+  if (model.device() && !split) cache_.emplace(*model.device());
 }
 
 absl::StatusOr<Tensor> Stepper::Queue(std::span<const Minibatch> parts,
                                       const Tensor& schedule) {
   FRCNN_ASSIGN_OR_RETURN(const std::vector<LossTerm> terms,
-                         AccumulateGradients(model_, parts));
+                         accumulator_.Run(parts));
   FRCNN_ASSIGN_OR_RETURN(const Tensor norm,
                          solver_.Update(schedule[0], schedule[1], terms));
   std::vector<Tensor> figures = {norm.Reshaped({1, 1})};
@@ -28,7 +27,7 @@ absl::StatusOr<Tensor> Stepper::Queue(std::span<const Minibatch> parts,
 
 absl::StatusOr<Tensor> Stepper::Run(std::span<const Minibatch> parts,
                                     const Tensor& schedule) {
-  if (!cache_ || parts.size() > 1) {
+  if (!cache_) {
     FRCNN_ASSIGN_OR_RETURN(const Tensor figures,
                            Queue(parts, schedule.To(model_.device())));
     return figures.ToHost();

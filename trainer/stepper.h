@@ -14,6 +14,7 @@
 #include "frcnn/models/model.h"
 #include "frcnn/sampling/minibatch.h"
 #include "frcnn/tensor/step_cache.h"
+#include "frcnn/trainer/accumulate.h"
 #include "frcnn/trainer/solver.h"
 
 namespace frcnn {
@@ -26,12 +27,12 @@ struct StepResult {
 
 class Stepper {
  public:
-  // Both must outlive it, and their tensors must not be replaced after the
-  // first step.
-  Stepper(Model& model, Solver& solver);
+  // All three must outlive it, and their tensors must not be replaced after
+  // the first step. `split` is BatchShare's.
+  Stepper(Model& model, Solver& solver, Replicas& replicas, bool split);
 
-  // Takes step `step`, from 0, on a batch in one or more `parts`. On a device,
-  // a batch of one part is queued without waiting, and is soon a replay.
+  // Takes step `step`, from 0, on this process's `parts` of the batch. On a
+  // device, unless `split`, it is queued without waiting, and is soon a replay.
   absl::StatusOr<StepResult> Take(std::span<const Minibatch> parts,
                                   int64_t step, double rate);
 
@@ -44,6 +45,7 @@ class Stepper {
 
   Model& model_;
   Solver& solver_;
+  Accumulator accumulator_;
   std::optional<StepCache> cache_;
   // A replay does not name its terms again.
   std::vector<std::string> names_;

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <csignal>
 #include <optional>
+#include <ostream>
 #include <string>
 
 #include "absl/flags/flag.h"
@@ -10,6 +11,7 @@
 #include "frcnn/trainer/command.h"
 #include "frcnn/trainer/data_flags.h"
 #include "frcnn/trainer/device_flags.h"
+#include "frcnn/trainer/parallel/mpi_group.h"
 #include "frcnn/trainer/train_job.h"
 
 ABSL_FLAG(std::string, val, "",
@@ -27,7 +29,8 @@ ABSL_FLAG(std::string, init, "",
           "a model or body file, a Hugging Face name, or none");
 ABSL_FLAG(std::optional<int64_t>, steps, std::nullopt,
           "updates; the schedule scales with them");
-ABSL_FLAG(std::optional<int32_t>, batch, std::nullopt, "images in each update");
+ABSL_FLAG(std::optional<int32_t>, batch, std::nullopt,
+          "images in each update, over all processes");
 ABSL_FLAG(std::optional<double>, lr, std::nullopt, "the peak learning rate");
 ABSL_FLAG(std::optional<int32_t>, size, std::nullopt,
           "the short side of resized images");
@@ -44,18 +47,21 @@ constexpr std::string_view kUsage =
 
   train                  a small model on generated shapes, offline
   train --data=FOLDER    a pretrained body on your images
+  mpiexec -n 4 train ... the same run, shared by four GPUs or groups of cores
 
 Sizes, anchors and the schedule are chosen from the data.)";
 
 constinit std::atomic<bool> stop_requested = false;
 
-// The first signal saves and stops; a second ends the process at once.
+// Either signal saves and stops. A second Ctrl-C ends the process at once;
+// SIGTERM may come twice, from a scheduler and from the launcher.
 const std::atomic<bool>* WatchSignals() {
   struct sigaction action = {};
   action.sa_handler = [](int) { stop_requested = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM})
-    sigaction(signal, &action, nullptr);
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);
+  action.sa_flags |= SA_RESETHAND;
+  sigaction(SIGINT, &action, nullptr);
   return &stop_requested;
 }
 
@@ -79,9 +85,9 @@ absl::StatusOr<TrainConfig> OverridesFromFlags() {
   return config;
 }
 
-absl::Status Run(std::span<const std::string> /*arguments*/,
-                 ProgressLine& progress) {
-  FRCNN_ASSIGN_OR_RETURN(const auto device, DeviceFromFlags());
+absl::Status TrainIn(ProcessGroup& group, int local_rank,
+                     ProgressLine& progress) {
+  FRCNN_ASSIGN_OR_RETURN(const auto device, DeviceFromFlags(local_rank));
   TrainJob job = {.data = {.data = absl::GetFlag(FLAGS_data),
                            .val = absl::GetFlag(FLAGS_val),
                            .split = absl::GetFlag(FLAGS_split),
@@ -92,11 +98,25 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
                   .out = absl::GetFlag(FLAGS_out),
                   .checkpoint_every = absl::GetFlag(FLAGS_checkpoint_every),
                   .device = device.get(),
+                  .group = &group,
                   .hub = HubOptions::FromEnvironment(),
                   .watch_for_stop = WatchSignals};
-  FRCNN_ASSIGN_OR_RETURN(job.data.read, ReadOptionsFromFlags());
+  FRCNN_ASSIGN_OR_RETURN(job.data.read, ReadOptionsFromFlags(&progress));
   FRCNN_ASSIGN_OR_RETURN(job.overrides, OverridesFromFlags());
   return RunTrainJob(job, progress);
+}
+
+absl::Status Run(std::span<const std::string> /*arguments*/,
+                 ProgressLine& progress) {
+  FRCNN_ASSIGN_OR_RETURN(const auto mpi, MpiGroup::JoinIfLaunched());
+  if (!mpi) return TrainIn(OneProcess(), 0, progress);
+  ChooseThreads(mpi->cores(), mpi->local_size());
+  std::ostream nowhere(nullptr);
+  ProgressLine silence(nowhere, /*terminal=*/false);
+  const absl::Status outcome = WithoutExceptions([&] {
+    return TrainIn(*mpi, mpi->local_rank(), mpi->leads() ? progress : silence);
+  });
+  return mpi->Leave(outcome, PrintError);
 }
 
 }  // namespace

@@ -74,6 +74,31 @@ absl::StatusOr<fs::path> ChooseFolder(const TrainJob& job,
   }
 }
 
+struct Place {
+  fs::path out;
+  RunFolder::State state = RunFolder::State::kNew;
+};
+
+absl::StatusOr<Place> FindPlace(const TrainJob& job, const TrainConfig& config,
+                                ProgressLine& progress) {
+  FRCNN_ASSIGN_OR_RETURN(const fs::path out,
+                         ChooseFolder(job, config, progress));
+  const absl::StatusOr<RunFolder::State> state =
+      RunFolder::Inspect(out, config);
+  FRCNN_REQUIRE(state.ok(), state.status().message(), ". Choose another --out");
+  return Place{out, *state};
+}
+
+std::string Workers(const TrainJob& job) {
+  const std::string each =
+      job.device ? job.device->name()
+                 : absl::StrCat(ThreadCount(),
+                                ThreadCount() == 1 ? " thread" : " threads");
+  return job.group->size() == 1 ? each
+                                : absl::StrCat(each, " in each of ",
+                                               job.group->size(), " processes");
+}
+
 absl::Status LoadInitialWeights(const TrainJob& job, const TrainConfig& config,
                                 ProgressLine& progress, Model& model) {
   if (config.init() == kNoInit) return absl::OkStatus();
@@ -179,32 +204,37 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
       BuildModel(alternating ? AlternatingStart(config) : config.model()));
   for (const std::string& note : data.notes) progress.Print(note);
 
-  FRCNN_ASSIGN_OR_RETURN(const fs::path out,
-                         ChooseFolder(job, config, progress));
-  const std::string final_model = out / RunFolder::kFinalModel;
-  const absl::StatusOr<RunFolder::State> state =
-      RunFolder::Inspect(out, config);
-  FRCNN_REQUIRE(state.ok(), state.status().message(), ". Choose another --out");
-  if (*state == RunFolder::State::kFinished) {
+  ProcessGroup& group = *job.group;
+  Place place;
+  if (group.leads()) {
+    FRCNN_ASSIGN_OR_RETURN(place, FindPlace(job, config, progress));
+  }
+  const std::string final_model = place.out / RunFolder::kFinalModel;
+  if (group.Any(place.state == RunFolder::State::kFinished)) {
     progress.Print(
         absl::StrCat("This run is finished. Its model is ", final_model));
     return absl::OkStatus();
   }
-  if (*state == RunFolder::State::kNew || alternating)
+  if (group.leads() && (place.state == RunFolder::State::kNew || alternating))
     FRCNN_RETURN_IF_ERROR(LoadInitialWeights(job, config, progress, model));
 
   progress.Print(absl::StrFormat(
-      "Training %s from %s: %d steps of %d images at size %d, on %s, "
-      "in %s",
+      "Training %s from %s: %d steps of %d images at size %d, on %s, in %s",
       recipe.model ? "the model" : recipe.preset,
       config.init() == kNoInit ? "scratch" : config.init(), config.steps(),
-      config.batch(), config.model().preprocess().short_side(),
-      job.device ? job.device->name() : absl::StrCat(ThreadCount(), " threads"),
-      out.string()));
+      config.batch(), config.model().preprocess().short_side(), Workers(job),
+      place.out.string()));
+  if (config.batch() < group.size()) {
+    progress.Print(absl::StrFormat(
+        "A batch of %d leaves %d of the processes without an image; raise "
+        "--batch to use them.",
+        config.batch(), group.size() - config.batch()));
+  }
   StepPrinter printer(progress);
   const RunOptions options = {
-      .out = out,
+      .out = place.out,
       .device = job.device,
+      .group = &group,
       .checkpoint_every = job.checkpoint_every,
       .stop = job.watch_for_stop ? job.watch_for_stop() : nullptr,
       .on_note = [&](std::string_view note) { progress.Print(note); },
@@ -222,7 +252,9 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
   const std::chrono::duration<double> elapsed =
       std::chrono::steady_clock::now() - start;
   progress.Print(absl::StrCat("Done in ", FormatSeconds(elapsed.count()),
-                              ". The model is ", final_model));
+                              ". The model is ", final_model,
+                              ", and its report ",
+                              (place.out / RunFolder::kReport).string()));
   return absl::OkStatus();
 }
 

@@ -11,6 +11,7 @@
 #include "frcnn/data/dataset.h"
 #include "frcnn/tensor/device.h"
 #include "frcnn/trainer/hub.h"
+#include "frcnn/trainer/parallel/process_group.h"
 #include "frcnn/trainer/progress.h"
 #include "frcnn/trainer/train.pb.h"
 
@@ -33,6 +34,8 @@ struct TrainJob {
   int64_t checkpoint_every = 0;
   // Null for the CPU.
   Device* device = nullptr;
+  // As in RunOptions.
+  ProcessGroup* group = &OneProcess();
   HubOptions hub;
   // Called just before training. Returns the flag that asks it to stop.
   std::function<const std::atomic<bool>*()> watch_for_stop;

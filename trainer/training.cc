@@ -10,12 +10,17 @@
 #include "frcnn/base/file.h"
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/models/config_text.h"
 #include "frcnn/models/model_file.h"
 #include "frcnn/sampling/loader.h"
 #include "frcnn/sampling/prefetcher.h"
 #include "frcnn/trainer/checkpoint.h"
 #include "frcnn/trainer/evaluate.h"
+#include "frcnn/trainer/parallel/batch_share.h"
+#include "frcnn/trainer/parallel/detect_together.h"
+#include "frcnn/trainer/parallel/replicas.h"
 #include "frcnn/trainer/run_folder.h"
+#include "frcnn/trainer/run_log.h"
 #include "frcnn/trainer/solver.h"
 #include "frcnn/trainer/stepper.h"
 
@@ -29,39 +34,29 @@ double SecondsSince(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-std::string MetricsLine(const StepReport& report) {
-  std::string line =
-      absl::StrFormat(R"({"step": %d, "loss": %.7g)", report.step, report.loss);
-  const auto add = [&](std::string_view name, double value) {
-    absl::StrAppendFormat(&line, R"(, "%s": %.7g)", name, value);
-  };
-  for (const auto& [name, value] : report.terms) add(name, value);
-  add("lr", report.learning_rate);
-  add("gradient_norm", report.gradient_norm);
-  add("seconds", report.seconds);
-  if (report.scores) {
-    for (const auto& [name, value] : report.scores->headline)
-      add("val_" + name, value);
-  }
-  return line + "}";
-}
-
 absl::Status Diverged(const StepReport& report,
-                      std::span<const Minibatch> parts) {
+                      std::span<const std::string> images) {
   const auto term = std::ranges::find_if(
       report.terms, [](const auto& t) { return !std::isfinite(t.second); });
-  std::vector<std::string_view> images;
-  for (const Minibatch& part : parts) {
-    for (const ImageSource& source : part.sources)
-      images.push_back(source.name);
-  }
   return absl::AbortedError(absl::StrFormat(
       "training diverged at step %d: %s is not finite, at the learning rate "
-      "%.3g, on %s. That update was not made, and "
-      "the checkpoints are intact. Try a lower --lr",
+      "%.3g, on %s. That update was not made, and the checkpoints are intact. "
+      "Try a lower --lr",
       report.step,
       term == report.terms.end() ? "the gradient" : "the loss " + term->first,
       report.learning_rate, absl::StrJoin(images, ", ")));
+}
+
+absl::Status OutOfMemory(const TrainConfig& config, const RunOptions& options,
+                         int at_once) {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "out of memory", options.device ? " on " + options.device->name() : "",
+      " with a batch of ", config.batch(), " (", at_once, " at once) at size ",
+      config.model().preprocess().short_side(),
+      ". The checkpoints are intact. ",
+      at_once > 1 ? absl::StrCat("--set='images_per_pass: ", at_once / 2,
+                                 "' goes on with the same result")
+                  : "Start a run with a lower --size"));
 }
 
 absl::StatusOr<Loader> MakeLoader(const TrainConfig& config,
@@ -74,72 +69,99 @@ absl::StatusOr<Loader> MakeLoader(const TrainConfig& config,
                               .device = model.device()});
 }
 
+absl::StatusOr<BatchShare> ChooseShare(const TrainConfig& config,
+                                       const RunOptions& options,
+                                       const Loader& loader) {
+  int at_once = config.images_per_pass();
+  if (at_once == 0 && !options.device) {
+    // More at once is no faster on a CPU.
+    constexpr int64_t kPixelsPerPass = 4'000'000;
+    FRCNN_ASSIGN_OR_RETURN(const Minibatch one, loader.Load(0, 0, 1));
+    at_once = std::max<int64_t>(1, 3 * kPixelsPerPass / one.images.size());
+  }
+  return BatchShare::Of(config.batch(), at_once, options.group->rank(),
+                        options.group->size());
+}
+
 class Run {
  public:
+  // Only the leader has a `folder`.
   Run(const TrainConfig& config, const TrainingData& data,
-      const RunOptions& options, Model& model, RunFolder& folder)
+      const RunOptions& options, const BatchShare& share, Model& model,
+      Replicas& replicas, RunFolder* folder)
       : config_(config),
         data_(data),
         options_(options),
+        share_(share),
+        group_(*options.group),
         model_(model),
         folder_(folder),
         solver_(config.solver(), model.parameters()),
-        stepper_(model, solver_) {}
+        stepper_(model, solver_, replicas, share.split) {}
 
   absl::StatusOr<std::optional<Evaluation>> Finish(const Loader& loader) {
-    FRCNN_RETURN_IF_ERROR(Resume());
-    FRCNN_RETURN_IF_ERROR(folder_.StartMetrics(progress_.step));
-    const int64_t passes = CeilDiv(config_.batch(), config_.images_per_pass());
-    const auto load_part = [&](int64_t index) {
-      const int first = index % passes * config_.images_per_pass();
-      return loader.Load(
-          index / passes, first,
-          std::min(config_.images_per_pass(), config_.batch() - first));
-    };
-    PrefetchOptions prefetch = PrefetchForThreads();
-    prefetch.capacity += passes - 1;
-    Prefetcher parts(load_part, progress_.step * passes,
-                     config_.steps() * passes, prefetch);
-
-    std::optional<Evaluation> scores;
-    while (progress_.step < config_.steps()) {
-      FRCNN_ASSIGN_OR_RETURN(StepReport report, Step(parts, passes));
-      WatchAnchors(report);
-      const bool last = progress_.step == config_.steps();
-      if (config_.validation().enabled() &&
-          (last || progress_.step % config_.validation().every() == 0)) {
-        FRCNN_ASSIGN_OR_RETURN(scores, Validate());
-        report.scores = scores;
-      }
-      FRCNN_RETURN_IF_ERROR(folder_.AppendMetrics(MetricsLine(report)));
-      options_.on_step(report);
-      const bool stopping = !last && options_.stop && *options_.stop;
-      if (stopping || last || CheckpointIsDue())
-        FRCNN_RETURN_IF_ERROR(SaveCheckpoint());
-      if (stopping) {
-        return absl::CancelledError(
-            absl::StrCat("stopped after step ", progress_.step,
-                         "; run the same command to go on"));
-      }
+    absl::Status outcome;
+    try {
+      outcome = TakeAllSteps(loader);
+    } catch (const std::bad_alloc&) {
+      outcome = OutOfMemory(config_, options_, share_.Part(0).second);
     }
-    if (config_.validation().enabled()) {
-      if (!scores) {
-        FRCNN_ASSIGN_OR_RETURN(scores, Validate());
-      }
-      FRCNN_RETURN_IF_ERROR(
-          WriteFile(options_.out / RunFolder::kScores, scores->json));
-    }
-    FRCNN_RETURN_IF_ERROR(
-        SaveModel(options_.out / RunFolder::kFinalModel, model_));
-    return scores;
+    if (log_) outcome.Update(log_->End(outcome));
+    FRCNN_RETURN_IF_ERROR(outcome);
+    if (folder_) FRCNN_RETURN_IF_ERROR(SaveResults());
+    group_.Wait();
+    return scores_;
   }
 
  private:
+  absl::Status TakeAllSteps(const Loader& loader) {
+    FRCNN_RETURN_IF_ERROR(Start());
+    const auto load_part = [&](int64_t index) {
+      const auto [first, count] = share_.Part(index % share_.passes);
+      return loader.Load(index / share_.passes, first, count);
+    };
+    PrefetchOptions prefetch = PrefetchForThreads();
+    prefetch.capacity += share_.passes - 1;
+    Prefetcher parts(load_part, progress_.step * share_.passes,
+                     config_.steps() * share_.passes, prefetch);
+
+    while (progress_.step < config_.steps()) {
+      FRCNN_ASSIGN_OR_RETURN(StepReport report, Step(parts));
+      WatchAnchors(report);
+      if (log_) log_->AddStep(report);
+      FRCNN_RETURN_IF_ERROR(ValidateIfDue());
+      report.scores = scores_;
+      if (log_) FRCNN_RETURN_IF_ERROR(log_->Flush());
+      options_.on_step(report);
+      if (progress_.step < config_.steps() &&
+          group_.Any(options_.stop && *options_.stop))
+        return Stop();
+      if (CheckpointIsDue()) FRCNN_RETURN_IF_ERROR(SaveCheckpoint());
+    }
+    // A run that resumes after its last step has yet to write its scores.
+    return config_.validation().enabled() && !scores_ ? Validate()
+                                                      : absl::OkStatus();
+  }
+
+  // Puts every process where the leader's newest good checkpoint was.
+  absl::Status Start() {
+    if (folder_) {
+      FRCNN_RETURN_IF_ERROR(Resume());
+      FRCNN_ASSIGN_OR_RETURN(
+          log_, RunLog::Open(options_.out, config_, data_, progress_.step));
+    }
+    group_.Broadcast(std::as_writable_bytes(std::span(&progress_, 1)));
+    FRCNN_RETURN_IF_ERROR(CopyFromLeader(group_, model_.parameters()));
+    if (progress_.step > 0)
+      FRCNN_RETURN_IF_ERROR(CopyFromLeader(group_, solver_.means()));
+    return ValidateIfDue();
+  }
+
   absl::Status Resume() {
     absl::Status failure;
-    for (const int64_t step : folder_.CheckpointSteps()) {
+    for (const int64_t step : folder_->CheckpointSteps()) {
       const absl::StatusOr<RunProgress> progress =
-          ReadCheckpoint(folder_.CheckpointPath(step), model_, solver_);
+          ReadCheckpoint(folder_->CheckpointPath(step), model_, solver_);
       if (progress.ok()) {
         progress_ = *progress;
         options_.on_note(
@@ -147,17 +169,19 @@ class Run {
         return absl::OkStatus();
       }
       failure = progress.status();
+      // An older checkpoint would do, but going on would overwrite this one.
+      if (absl::IsUnimplemented(failure)) return failure;
       options_.on_note(absl::StrCat("Skipping ", failure.message()));
     }
     return WithContext(
         failure, "no checkpoint can be read (remove them to start again)");
   }
 
-  absl::StatusOr<StepReport> Step(Prefetcher& prefetcher, int64_t passes) {
+  absl::StatusOr<StepReport> Step(Prefetcher& prefetcher) {
     const Clock::time_point start = Clock::now();
-    std::vector<Minibatch> parts(passes);
+    std::vector<Minibatch> parts(share_.passes);
     for (Minibatch& part : parts) {
-      FRCNN_ASSIGN_OR_RETURN(part, prefetcher.Next());
+      FRCNN_ASSIGN_OR_RETURN(part, NamingMemory(prefetcher.Next()));
     }
     StepReport report = {
         .step = progress_.step + 1,
@@ -165,16 +189,37 @@ class Run {
         .images = config_.batch(),
         .learning_rate =
             LearningRate(config_.solver(), progress_.step, config_.steps())};
-    FRCNN_ASSIGN_OR_RETURN(
-        const StepResult result,
-        stepper_.Take(parts, progress_.step, report.learning_rate));
+    FRCNN_ASSIGN_OR_RETURN(const StepResult result,
+                           NamingMemory(stepper_.Take(parts, progress_.step,
+                                                      report.learning_rate)));
     report.terms = result.terms;
     for (const auto& [name, value] : report.terms) report.loss += value;
     report.gradient_norm = result.gradient_norm;
-    if (!std::isfinite(report.gradient_norm)) return Diverged(report, parts);
+    if (!std::isfinite(report.gradient_norm))
+      return Diverged(report, ImageNames(parts));
     ++progress_.step;
+    scores_.reset();
     report.seconds = SecondsSince(start);
     return report;
+  }
+
+  // Loading threads and a device's libraries return what others throw.
+  template <typename T>
+  absl::StatusOr<T> NamingMemory(absl::StatusOr<T> result) const {
+    if (!absl::IsResourceExhausted(result.status())) return result;
+    return OutOfMemory(config_, options_, share_.Part(0).second);
+  }
+
+  // Those of each process that has any.
+  std::vector<std::string> ImageNames(std::span<const Minibatch> parts) {
+    std::vector<std::string_view> own;
+    for (const Minibatch& part : parts) {
+      for (const ImageSource& source : part.sources) own.push_back(source.name);
+    }
+    std::vector<std::string> all =
+        group_.Exchange(share_.idle ? "" : absl::StrJoin(own, ", "));
+    std::erase(all, "");
+    return all;
   }
 
   // An objectness loss of exactly 0 means that no anchor was sampled.
@@ -190,24 +235,45 @@ class Run {
     }
   }
 
-  absl::StatusOr<Evaluation> Validate() {
+  absl::Status Stop() {
+    if (folder_) FRCNN_RETURN_IF_ERROR(SaveCheckpoint());
+    group_.Wait();
+    return absl::CancelledError(
+        absl::StrCat("stopped after step ", progress_.step,
+                     "; run the same command to go on"));
+  }
+
+  absl::Status ValidateIfDue() {
+    const bool due = config_.validation().enabled() &&
+                     progress_.validated < progress_.step &&
+                     (progress_.step == config_.steps() ||
+                      progress_.step % config_.validation().every() == 0);
+    return due ? Validate() : absl::OkStatus();
+  }
+
+  absl::Status Validate() {
     const auto on_image = [&](int64_t done) {
       options_.on_images("validating", done, data_.val.images_size());
     };
-    FRCNN_ASSIGN_OR_RETURN(const Detections found,
-                           DetectAll(model_, data_.val, on_image));
-    FRCNN_ASSIGN_OR_RETURN(Evaluation scores,
-                           Evaluate(model_, data_.val, found));
-    if (const double score = scores.headline[0].second;
+    const absl::StatusOr<Detections> found = NamingMemory(
+        DetectTogether(group_, model_, data_.val, on_image, options_.stop));
+    if (absl::IsCancelled(found.status())) return Stop();
+    FRCNN_RETURN_IF_ERROR(found.status());
+    FRCNN_ASSIGN_OR_RETURN(scores_, Evaluate(model_, data_.val, *found));
+    progress_.validated = progress_.step;
+    if (!folder_) return absl::OkStatus();
+    if (const double score = scores_->headline[0].second;
         score >= progress_.best_score) {
       progress_.best_score = score;
       FRCNN_RETURN_IF_ERROR(
           SaveModel(options_.out / RunFolder::kBestModel, model_));
     }
-    return scores;
+    return log_->AddScores(*scores_, *found);
   }
 
   bool CheckpointIsDue() const {
+    if (!folder_) return false;
+    if (progress_.step == config_.steps()) return true;
     if (options_.checkpoint_every > 0)
       return progress_.step % options_.checkpoint_every == 0;
     return SecondsSince(last_save_) > std::max(60.0, 50 * save_seconds_);
@@ -215,22 +281,37 @@ class Run {
 
   absl::Status SaveCheckpoint() {
     const Clock::time_point start = Clock::now();
+    // A step's line is never written again once a checkpoint has the step.
+    FRCNN_RETURN_IF_ERROR(log_->Flush());
     FRCNN_RETURN_IF_ERROR(WriteCheckpoint(
-        folder_.CheckpointPath(progress_.step), model_, solver_, progress_));
-    folder_.RemoveOldCheckpoints(progress_.step);
+        folder_->CheckpointPath(progress_.step), model_, solver_, progress_));
+    folder_->RemoveOldCheckpoints(progress_.step);
     save_seconds_ = SecondsSince(start);
     last_save_ = Clock::now();
     return absl::OkStatus();
   }
 
+  absl::Status SaveResults() {
+    if (scores_) {
+      FRCNN_RETURN_IF_ERROR(
+          WriteFile(options_.out / RunFolder::kScores, scores_->json));
+    }
+    return SaveModel(options_.out / RunFolder::kFinalModel, model_);
+  }
+
   const TrainConfig& config_;
   const TrainingData& data_;
   const RunOptions& options_;
+  const BatchShare share_;
+  ProcessGroup& group_;
   Model& model_;
-  RunFolder& folder_;
+  RunFolder* folder_;
+  std::optional<RunLog> log_;
   Solver solver_;
   Stepper stepper_;
   RunProgress progress_;
+  // Of the present weights, if they have been validated.
+  std::optional<Evaluation> scores_;
   Clock::time_point last_save_ = Clock::now();
   double save_seconds_ = 0;
   int64_t steps_without_anchors_ = 0;
@@ -244,8 +325,8 @@ absl::Status TrySettings(const TrainConfig& config, const TrainingData& data,
                 "steps must be from 1 to 1000000000");
   FRCNN_REQUIRE(config.batch() > 0 && config.batch() <= 65536,
                 "batch must be from 1 to 65536");
-  FRCNN_REQUIRE(config.images_per_pass() > 0,
-                "images_per_pass must be positive");
+  FRCNN_REQUIRE(config.images_per_pass() >= 0,
+                "images_per_pass must not be negative");
   FRCNN_REQUIRE(config.validation().every() > 0,
                 "validation.every must be positive");
   FRCNN_RETURN_IF_ERROR(CheckSolverConfig(config.solver()));
@@ -265,24 +346,39 @@ absl::Status TrySettings(const TrainConfig& config, const TrainingData& data,
   return model.Detect(batch).status();
 }
 
+absl::StatusOr<std::unique_ptr<RunFolder>> OpenAsLeader(
+    const TrainConfig& config, const RunOptions& options) {
+  const std::string own = ToText(config);
+  FRCNN_REQUIRE(!options.group->Any(options.group->FromLeader(own) != own),
+                "the processes differ in their settings, or in the data that "
+                "they see");
+  if (!options.group->leads()) return nullptr;
+  return RunFolder::Open(options.out, config);
+}
+
 absl::StatusOr<std::optional<Evaluation>> Train(const TrainConfig& config,
                                                 const TrainingData& data,
                                                 const RunOptions& options,
-                                                Model& model) try {
+                                                Model& model) {
   FRCNN_REQUIRE(!config.has_alternating(),
                 "TrainAlternating runs these settings");
-  model.parameters().MoveTo(options.device);
-  FRCNN_RETURN_IF_ERROR(TrySettings(config, data, model));
-  FRCNN_ASSIGN_OR_RETURN(const Loader loader, MakeLoader(config, data, model));
-  FRCNN_ASSIGN_OR_RETURN(const std::unique_ptr<RunFolder> folder,
-                         RunFolder::Open(options.out, config));
-  return Run(config, data, options, model, *folder).Finish(loader);
-} catch (const std::bad_alloc&) {
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "out of memory", options.device ? " on " + options.device->name() : "",
-      " with a batch of ", config.batch(), ", ", config.images_per_pass(),
-      " images a pass, at size ", model.config().preprocess().short_side(),
-      "; lower --size, or --set='images_per_pass: 1'"));
+  BatchShare share;
+  try {
+    model.parameters().MoveTo(options.device);
+    FRCNN_RETURN_IF_ERROR(TrySettings(config, data, model));
+    FRCNN_ASSIGN_OR_RETURN(const Loader loader,
+                           MakeLoader(config, data, model));
+    FRCNN_ASSIGN_OR_RETURN(share, ChooseShare(config, options, loader));
+    FRCNN_ASSIGN_OR_RETURN(const std::unique_ptr<RunFolder> folder,
+                           OpenAsLeader(config, options));
+    FRCNN_ASSIGN_OR_RETURN(
+        Replicas replicas,
+        Replicas::Join(*options.group, model.parameters(), share.idle));
+    return Run(config, data, options, share, model, replicas, folder.get())
+        .Finish(loader);
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory(config, options, share.Part(0).second);
+  }
 }
 
 }  // namespace frcnn

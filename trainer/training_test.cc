@@ -118,20 +118,26 @@ TEST_F(Training, AccumulationGivesTheWholeBatchsGradient) {
     Model whole = BuildModel(config.model()).value();
     Model split = BuildModel(config.model()).value();
     for (Model* model : {&whole, &split}) model->parameters().Initialize(0);
-    const auto expected =
-        AccumulateGradients(whole, {{loader.Load(0).value()}}).value();
-    const auto actual =
-        AccumulateGradients(split, {{loader.Load(0, 0, 1).value(),
+    Replicas alone = Replicas::Join(OneProcess(), split.parameters()).value();
+    const auto expected = Accumulator(whole, alone, false)
+                              .Run({{loader.Load(0).value()}})
+                              .value();
+    Accumulator accumulator(split, alone, true);
+    // After a wrong guess of the samples, it counts them first.
+    for (int time = 0; time < 2; ++time) {
+      const auto actual = accumulator
+                              .Run({{loader.Load(0, 0, 1).value(),
                                      loader.Load(0, 1, 9).value()}})
-            .value();
-    for (size_t i = 0; i < expected.size(); ++i)
-      EXPECT_LT(RelativeError(actual[i].value, expected[i].value), 1e-5);
-    auto other = split.parameters().begin();
-    for (Parameter& parameter : whole.parameters()) {
-      EXPECT_LT(RelativeError(other++->gradient.Accumulator(),
-                              parameter.gradient.Accumulator()),
-                1e-4)
-          << parameter.spec.name;
+                              .value();
+      for (size_t i = 0; i < expected.size(); ++i)
+        EXPECT_LT(RelativeError(actual[i].value, expected[i].value), 1e-5);
+      auto other = split.parameters().begin();
+      for (Parameter& parameter : whole.parameters()) {
+        EXPECT_LT(RelativeError(other++->gradient.Accumulator(),
+                                parameter.gradient.Accumulator()),
+                  1e-4)
+            << parameter.spec.name;
+      }
     }
   }
 }

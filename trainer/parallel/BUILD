@@ -1,0 +1,71 @@
+load("//tools:cc.bzl", "frcnn_library")
+
+package(default_visibility = ["//visibility:public"])
+
+frcnn_library(
+    name = "batch_share",
+    srcs = ["batch_share.cc"],
+    hdrs = ["batch_share.h"],
+    deps = [
+        "//base:parallel",
+    ],
+)
+
+frcnn_library(
+    name = "detect_together",
+    srcs = ["detect_together.cc"],
+    hdrs = ["detect_together.h"],
+    deps = [
+        ":process_group",
+        "//base:status",
+        "//third_party:absl",
+        "//trainer:evaluate",
+    ],
+)
+
+frcnn_library(
+    name = "mpi_group",
+    srcs = ["mpi_group.cc"],
+    hdrs = ["mpi_group.h"],
+    deps = [
+        ":mpi_library",
+        ":process_group",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "mpi_library",
+    srcs = ["mpi_library.cc"],
+    hdrs = ["mpi_library.h"],
+    linkopts = ["-ldl"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:mpi",
+    ],
+)
+
+frcnn_library(
+    name = "process_group",
+    srcs = ["process_group.cc"],
+    hdrs = ["process_group.h"],
+    deps = [
+        "//ops:accelerator",
+    ],
+)
+
+frcnn_library(
+    name = "replicas",
+    srcs = ["replicas.cc"],
+    hdrs = ["replicas.h"],
+    deps = [
+        ":process_group",
+        "//base:status",
+        "//models:objective",
+        "//models:parameters",
+        "//third_party:absl",
+    ],
+)
