@@ -53,15 +53,20 @@ Sizes, anchors and the schedule are chosen from the data.)";
 
 constinit std::atomic<bool> stop_requested = false;
 
-// Either signal saves and stops. A second Ctrl-C ends the process at once;
+// Each signal saves and stops. A second Ctrl-C ends the process at once;
 // SIGTERM may come twice, from a scheduler and from the launcher.
 const std::atomic<bool>* WatchSignals() {
   struct sigaction action = {};
   action.sa_handler = [](int) { stop_requested = true; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGTERM, &action, nullptr);
+  // Under nohup, it stays ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN)
+    sigaction(SIGHUP, &action, nullptr);
   action.sa_flags |= SA_RESETHAND;
   sigaction(SIGINT, &action, nullptr);
+  // In `train | tee log`, Ctrl-C ends the reader first.
+  std::signal(SIGPIPE, SIG_IGN);
   return &stop_requested;
 }
 

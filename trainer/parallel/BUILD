@@ -39,7 +39,11 @@ frcnn_library(
     name = "mpi_library",
     srcs = ["mpi_library.cc"],
     hdrs = ["mpi_library.h"],
-    linkopts = ["-ldl"],
+    # Only MPI's header is used, so the linker must drop its library.
+    linkopts = [
+        "-ldl",
+        "-Wl,--as-needed",
+    ],
     visibility = ["//visibility:private"],
     deps = [
         "//base:status",
