@@ -26,6 +26,9 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 
+// value() throws, which fails the test.
+// NOLINTBEGIN(bugprone-unchecked-optional-access)
+
 namespace frcnn {
 namespace {
 
@@ -191,6 +194,8 @@ TEST(PublishedTest, VocCats) {
 
 }  // namespace
 }  // namespace frcnn
+
+// NOLINTEND(bugprone-unchecked-optional-access)
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

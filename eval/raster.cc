@@ -15,6 +15,7 @@ constexpr int kFine = 5;
 constexpr int kMiddle = 2;
 
 // pycocotools' rounding, which goes towards zero below it.
+// NOLINTNEXTLINE(bugprone-incorrect-roundings)
 int64_t Snap(double value) { return static_cast<int64_t>(value + 0.5); }
 
 struct Point {

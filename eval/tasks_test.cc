@@ -19,6 +19,9 @@
 #include "google/protobuf/text_format.h"
 #include "gtest/gtest.h"
 
+// value() throws, which fails the test.
+// NOLINTBEGIN(bugprone-unchecked-optional-access)
+
 namespace frcnn {
 namespace {
 
@@ -100,8 +103,8 @@ TEST(MaskTest, AnObjectWithoutAMaskExcusesADetection) {
     objects { box { x1: 2 x2: 4 y2: 2 } score: 0.8
               mask { runs { height: 2 width: 4 counts: [4, 4] } } } })")
                             .value();
-  EXPECT_EQ(scores.segm->ap, 1);
-  EXPECT_EQ(scores.segm->per_class[0].objects, 1);
+  EXPECT_EQ(scores.segm.value().ap, 1);
+  EXPECT_EQ(scores.segm.value().per_class[0].objects, 1);
 }
 
 TEST(MaskTest, RefusesMasksThatDoNotFit) {
@@ -136,10 +139,11 @@ TEST(KeypointTest, TheDataSetsTolerancesComeFirst) {
   const std::string image = R"(images {
     objects { box { x2: 100 y2: 100 } keypoints: [50, 50, 2] }
     objects { box { x2: 100 y2: 100 } keypoints: [60, 50, 1] score: 1 } })";
-  EXPECT_NEAR(ScoreText(image)->keypoints->ap, 0.3, 1e-9);
-  EXPECT_EQ(
-      ScoreText(image + "categories { keypoint_sigmas: 0.2 }")->keypoints->ap,
-      1);
+  EXPECT_NEAR(ScoreText(image)->keypoints.value().ap, 0.3, 1e-9);
+  EXPECT_EQ(ScoreText(image + "categories { keypoint_sigmas: 0.2 }")
+                ->keypoints.value()
+                .ap,
+            1);
 
   roidb::Category animal;
   for (int k = 0; k < 17; ++k) animal.add_keypoint_names("paw");
@@ -168,9 +172,9 @@ TEST(TrackTest, EqualsTrackEvalAndMotmetrics) {
   for (const JointScores& joint : scores.pose_tracking.value().per_joint)
     figures.insert(figures.end(), {joint.ap, joint.counts.mota()});
   EXPECT_THAT(figures, EqualsReference(fixture));
-  EXPECT_NEAR(scores.pose_tracking->map,
+  EXPECT_NEAR(scores.pose_tracking.value().map,
               (figures[12] + figures[14] + figures[16]) / 3, 1e-12);
-  EXPECT_NEAR(scores.pose_tracking->mota,
+  EXPECT_NEAR(scores.pose_tracking.value().mota,
               (figures[13] + figures[15] + figures[17]) / 3, 1e-12);
 }
 
@@ -192,10 +196,10 @@ TEST(TrackTest, WhatIsNotLabelledIsNotCounted) {
       objects { box { x2: 10 y2: 10 } track: 7 keypoints: [5, 5, 1] score: 2 } }
   )")
                             .value();
-  EXPECT_EQ(scores.tracking->all.objects, 1);
+  EXPECT_EQ(scores.tracking.value().all.objects, 1);
   // The second detection of the difficult object.
-  EXPECT_EQ(scores.tracking->all.false_positives(), 1);
-  EXPECT_EQ(scores.pose_tracking->mota, 1);
+  EXPECT_EQ(scores.tracking.value().all.false_positives(), 1);
+  EXPECT_EQ(scores.pose_tracking.value().mota, 1);
   EXPECT_EQ(scores.bbox.ap, 1);
   EXPECT_EQ(scores.voc.map, 1);
 }
@@ -204,7 +208,8 @@ TEST(TrackTest, AHitNeedsTheClass) {
   EXPECT_EQ(ScoreText(R"(categories {} categories {} images { sequence: "a"
     objects { box { x2: 10 y2: 10 } track: 1 }
     objects { box { x2: 10 y2: 10 } track: 1 label: 2 score: 1 } })")
-                ->tracking->all.hits,
+                ->tracking.value()
+                .all.hits,
             0);
 }
 
@@ -238,3 +243,5 @@ TEST(ReportTest, HasTheTasksThatBothSidesHave) {
 }  // namespace
 
 }  // namespace frcnn
+
+// NOLINTEND(bugprone-unchecked-optional-access)

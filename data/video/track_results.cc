@@ -142,10 +142,14 @@ class Reader {
       FRCNN_REQUIRE(classes == 1 || (row.label >= 1 && row.label <= classes),
                     file.string(), " needs a class from 1 to ", classes,
                     " in the eighth column of every row");
+      FRCNN_REQUIRE(classes > 1 || row.label == rows[0].label, file.string(),
+                    " has several classes in its eighth column, but the data "
+                    "has one; keep only that one's rows");
       const auto image = images.find(row.frame - 1);
-      // With one class, any other is of something that the data does not have.
-      if (image != images.end() && row.label <= classes)
-        lists_[image->second].push_back(MotObject(row));
+      if (image == images.end()) continue;
+      lists_[image->second]
+          .emplace_back(MotObject(row))
+          .set_label(classes == 1 ? 1 : row.label);
     }
     return absl::OkStatus();
   }

@@ -190,6 +190,11 @@ TEST(TrackFilesTest, ResultsMustFitTheData) {
   EXPECT_ERROR(ReadTrackResults(folder, truth), "frame 4, but a has 3 frames");
   Put(folder / "a.txt", "1,1,1,1,1,1");
   EXPECT_ERROR(ReadTrackResults(folder, truth), "eighth column");
+  truth.mutable_categories()->RemoveLast();
+  Put(folder / "a.txt", "1,1,1,1,1,1,1,3\n1,2,1,1,1,1,1,4");
+  EXPECT_ERROR(ReadTrackResults(folder / "a.txt", truth), "several classes");
+  Put(folder / "a.txt", "1,1,1,1,1,1,1,3");
+  EXPECT_EQ(ReadTrackResults(folder / "a.txt", truth)->at(0).at(0).label(), 1);
 }
 
 TEST(TrackFilesTest, AnUnfinishedFileReplacesNothing) {

@@ -18,8 +18,9 @@ namespace fs = std::filesystem;
 
 absl::StatusOr<SavedDetections> FromMot(const fs::path& path) {
   FRCNN_ASSIGN_OR_RETURN(std::vector<MotRow> rows, ReadMot(path));
+  FRCNN_REQUIRE(!rows.empty(), path.string(), " has no detections");
   SavedDetections saved = {.video = {.name = path.stem()},
-                           .frames = rows.empty() ? 0 : rows.back().frame};
+                           .frames = rows.back().frame};
   int classes = 1;
   for (const MotRow& row : rows) classes = std::max(classes, row.label);
   for (int c = 1; c <= classes; ++c) {
