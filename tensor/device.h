@@ -127,7 +127,7 @@ template <typename Make>
 auto InBackground(Device* device, Make make) -> decltype(make()) {
   if (!device) return make();
   decltype(make()) result;
-  const absl::Status status =
+  absl::Status status =
       device->InBackground([&] { return (result = make()).status(); });
   if (!status.ok()) return status;
   return result;

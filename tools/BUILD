@@ -2,6 +2,7 @@ load("@frcnn_cuda//:defs.bzl", "KNOWN_ARCHITECTURES")
 load(":cc.bzl", "COPTS", "TEST_COPTS")
 load(":precompiled.bzl", "precompiled_header")
 load(":settings.bzl", "bool_flag", "list_flag")
+load(":tidy.bzl", "tidy_header")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -58,4 +59,20 @@ precompiled_header(
         "//third_party:gtest",
         "//third_party:protobuf",
     ],
+)
+
+tidy_header(
+    name = "tidy_header",
+    tags = ["manual"],
+)
+
+tidy_header(
+    name = "tidy_test_header",
+    copts = ["-DFRCNN_TEST"],
+    tags = ["manual"],
+)
+
+config_setting(
+    name = "fastbuild",
+    values = {"compilation_mode": "fastbuild"},
 )

@@ -28,6 +28,10 @@ def _sources(header, copts, deps):
 
 def frcnn_library(name, copts = [], deps = [], **kwargs):
     """A cc_library whose headers are included as "frcnn/<package>/<header>"."""
+
+    # Unoptimised kernels are a hundred times slower, which a consumer's default mode must not bring about.
+    if native.package_name() == "ops":
+        copts = select({Label("//tools:fastbuild"): ["-O2"], "//conditions:default": []}) + copts
     native.cc_library(
         name = name,
         include_prefix = "frcnn/" + native.package_name(),

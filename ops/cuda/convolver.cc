@@ -50,7 +50,7 @@ absl::StatusOr<bool> Convolver::Run(const Convolution& convolution,
     const auto workspace = device.Allocate(plan->workspace_bytes);
     const Descriptor arrays = BindConvolution(convolution, workspace.get());
     FRCNN_RETURN_IF_ERROR(arrays.status());
-    const absl::Status status = Check(
+    absl::Status status = Check(
         Cudnn().cudnnBackendExecute(handle_, plan->plan.get(), arrays.get()),
         "convolving");
     if (status.ok()) return true;

@@ -48,7 +48,7 @@ class Descriptor {
 
   template <typename T>
   Descriptor& Set(Name name, cudnnBackendAttributeType_t type, const T& value) {
-    return SetArray(name, type, 1, &value);
+    return SetArray(name, type, 1, static_cast<const void*>(&value));
   }
   Descriptor& Set(Name name, const std::vector<int64_t>& values);
   Descriptor& Set(Name name, const std::vector<Descriptor>& children);

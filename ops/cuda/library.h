@@ -13,9 +13,10 @@
 
 // In a struct derived from Library, declares a member that calls the library's
 // function `name`.
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared.
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared.
 #define FRCNN_IMPORT(name) \
   decltype(&::name) name = Find<decltype(::name)>(#name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace frcnn::cuda {
 

@@ -164,7 +164,7 @@ absl::StatusOr<int> CountCudaDevices() {
   int count = 0;
   int driver = 0;
   const cudaError_t error = cudaGetDeviceCount(&count);
-  const absl::Status status = Check(error, "starting CUDA");
+  absl::Status status = Check(error, "starting CUDA");
   if (status.ok()) return count;
   cudaDriverGetVersion(&driver);
   if (driver == 0 || error == cudaErrorNoDevice ||

@@ -38,7 +38,7 @@ using GraphExec = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 // `urgent` one are scheduled first.
 inline absl::StatusOr<Stream> NewStream(bool urgent = false) {
   cudaStream_t stream = nullptr;
-  const absl::Status status =
+  absl::Status status =
       Check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
                                          urgent ? -1 : 0),
             "creating a stream");
@@ -48,7 +48,7 @@ inline absl::StatusOr<Stream> NewStream(bool urgent = false) {
 
 inline absl::StatusOr<Event> NewEvent() {
   cudaEvent_t event = nullptr;
-  const absl::Status status =
+  absl::Status status =
       Check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming),
             "creating an event");
   if (!status.ok()) return status;

@@ -37,7 +37,9 @@ class LayerTest : public DeviceTest {
 FRCNN_ON_EVERY_DEVICE(LayerTest);
 
 // Channels that move in packs, and channels that cannot.
-const Shape kMaps[] = {{2, 9, 7, 16}, {1, 2, 5, 6, 3}, {0, 4, 4, 8}};
+std::vector<Shape> Maps() {
+  return {{2, 9, 7, 16}, {1, 2, 5, 6, 3}, {0, 4, 4, 8}};
+}
 
 TEST_P(LayerTest, Convolves) {
   struct Case {
@@ -115,7 +117,7 @@ TEST_P(LayerTest, TakesSlicesThatAreNotAligned) {
 }
 
 TEST_P(LayerTest, AddsGatesAndSums) {
-  for (const Shape& shape : {Shape{2100, 8}, kMaps[1], kMaps[2]}) {
+  for (const Shape& shape : {Shape{2100, 8}, Maps()[1], Maps()[2]}) {
     const Tensor x = Random(shape, 1);
     ExpectAddsAlike(
         shape, [&](auto to, const Tensor& sum) { return AddInto(to(x), sum); });
@@ -134,7 +136,7 @@ TEST_P(LayerTest, AddsGatesAndSums) {
 }
 
 TEST_P(LayerTest, PoolsByMaximumWithTies) {
-  for (const Shape& shape : kMaps) {
+  for (const Shape& shape : Maps()) {
     const Tensor x = Random(shape, 1);
     for (float& value : x.values<float>()) value = std::round(value);
     for (const PoolWindow window :
@@ -149,7 +151,7 @@ TEST_P(LayerTest, PoolsByMaximumWithTies) {
 }
 
 TEST_P(LayerTest, UpsamplesAveragesNormalisesAndDrops) {
-  for (const Shape& shape : kMaps) {
+  for (const Shape& shape : Maps()) {
     const Tensor x = Random(shape, 1);
     for (const auto& [height, width] : {std::pair(17, 14), std::pair(3, 4)}) {
       const Tensor y = Upsample(x, height, width).value();
