@@ -42,15 +42,15 @@ frcnn_library(
     hdrs = ["coco_json.h"],
     visibility = [":__subpackages__"],
     deps = [
+        ":json_reader",
         ":keypoints",
-        ":read_options",
         ":records",
         ":rle",
         ":roidb_proto",
         "//base:file",
+        "//base:parallel",
         "//base:status",
         "//third_party:absl",
-        "//third_party:simdjson",
     ],
 )
 
@@ -568,5 +568,18 @@ frcnn_test(
         ":yolo_text",
         "//base:random",
         "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "json_reader",
+    srcs = ["json_reader.cc"],
+    hdrs = ["json_reader.h"],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":read_options",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:simdjson",
     ],
 )

@@ -1,6 +1,7 @@
 #include "frcnn/data/coco.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
@@ -78,7 +79,8 @@ absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
       Index(file.roidb.categories(), path.string() + ": two categories"));
   FRCNN_RETURN_IF_ERROR(WithContext(NumberFrames(file), path.native()));
   Tally strays;
-  for (CocoEntry& annotation : file.annotations) {
+  bool any_kept = false;
+  for (CocoEntry& annotation : std::views::join(file.annotations)) {
     const auto image = image_index.find(annotation.image_id);
     if (image == image_index.end()) {
       strays.Add(annotation.image_id);
@@ -89,12 +91,13 @@ absl::StatusOr<roidb::Roidb> ReadCoco(const std::filesystem::path& path,
                   ": an annotation of image ", annotation.image_id,
                   " has the category_id ", annotation.category_id,
                   ", which \"categories\" does not list");
-    annotation.object.set_label(category->second + 1);
-    *images[image->second].add_objects() = std::move(annotation.object);
+    annotation.object->set_label(category->second + 1);
+    images[image->second].mutable_objects()->AddAllocated(
+        annotation.object.release());
+    any_kept = true;
   }
   FRCNN_REQUIRE(
-      strays.count() == 0 || strays.count() < std::ssize(file.annotations),
-      path.string(),
+      strays.count() == 0 || any_kept, path.string(),
       ": no annotation's image_id is in \"images\": ", strays.Examples());
   strays.Report("Left out", "annotation", "whose image_id is not in \"images\"",
                 absl::StrCat("List their images in ", path.filename().string()),

@@ -1,129 +1,23 @@
 #include "frcnn/data/coco_json.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
-#include <stdexcept>
 #include <string_view>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "frcnn/base/file.h"
+#include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/data/json_reader.h"
 #include "frcnn/data/keypoints.h"
-#include "frcnn/data/read_options.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/rle.h"
-#include "simdjson.h"
 
 namespace frcnn {
 namespace {
 
-using simdjson::ondemand::json_type;
-using Document = simdjson::ondemand::document;
-using Value = simdjson::ondemand::value;
-
-// simdjson reports by exception. So does this file, as far as ParseFile.
-[[noreturn]] void Fail(const std::string& message) {
-  throw std::runtime_error(message);
-}
-
-std::string_view Token(Value& value) {
-  return absl::StripTrailingAsciiWhitespace(value.raw_json_token());
-}
-
-bool Is(Value& value, json_type type) {
-  json_type actual{};
-  return value.type().get(actual) == simdjson::SUCCESS && actual == type;
-}
-
-void Expect(Value& value, json_type type, std::string_view wanted) {
-  if (!Is(value, type))
-    Fail(absl::StrCat("expected ", wanted, ", not ",
-                      Token(value).substr(0, 40)));
-  if (value.current_depth() > kMaxNesting)
-    Fail(absl::StrCat("nested over ", kMaxNesting, " levels deep"));
-}
-
-template <typename Visitor>
-void ForEachElement(Value& value, Visitor visit) {
-  Expect(value, json_type::array, "a list");
-  for (Value element : value.get_array()) visit(element);
-}
-
-void Skip(Value& value);
-
-// Calls `visit(key, value)`, which returns false for keys that it does not
-// read. A null counts as absent.
-template <typename Visitor>
-void ForEachField(Value& value, Visitor visit) {
-  Expect(value, json_type::object, "an object");
-  for (simdjson::ondemand::field field : value.get_object()) {
-    const std::string_view key = field.escaped_key();
-    if (Token(field.value()) != "null" && !visit(key, field.value()))
-      Skip(field.value());
-  }
-}
-
-// Checks the brackets and depth of a value that is not needed.
-void Skip(Value& value) {
-  if (Is(value, json_type::array)) {
-    ForEachElement(value, Skip);
-  } else if (Is(value, json_type::object)) {
-    ForEachField(value, [](std::string_view /*key*/, Value& /*field*/) {
-      return false;
-    });
-  }
-}
-
-std::string_view Text(Value& value) {
-  if (Is(value, json_type::number)) return Token(value);
-  Expect(value, json_type::string, "text");
-  return value.get_string();
-}
-
-// Converters often leave numbers in quotes.
-double Number(Value& value) {
-  double number = 0;
-  if (value.get_double().get(number) == simdjson::SUCCESS) return number;
-  const std::string_view token = Token(value);
-  if (!Is(value, json_type::string) ||
-      !absl::SimpleAtod(Text(value), &number) || !std::isfinite(number)) {
-    Fail(absl::StrCat("expected a number, not ", token.substr(0, 40)));
-  }
-  return number;
-}
-
-int Count(Value& value) {
-  const double number = Number(value);
-  if (number < 0 || number > INT32_MAX)
-    Fail(absl::StrCat(number, " is out of range"));
-  return static_cast<int>(number);
-}
-
-bool Flag(Value& value) {
-  return Is(value, json_type::boolean) ? value.get_bool().value()
-                                       : Number(value) != 0;
-}
-
-// Appends all the numbers in `value`, however they are grouped into lists.
-void AppendNumbers(Value& value, std::vector<double>& numbers) {
-  if (Is(value, json_type::array)) {
-    ForEachElement(value,
-                   [&](Value& element) { AppendNumbers(element, numbers); });
-  } else {
-    numbers.push_back(Number(value));
-  }
-}
-
-// Valid until the next call. Sharing one buffer saves most allocations.
-const std::vector<double>& Numbers(Value& value) {
-  thread_local std::vector<double> numbers;
-  numbers.clear();
-  AppendNumbers(value, numbers);
-  return numbers;
-}
+using namespace json_reader;  // NOLINT(google-build-using-namespace)
 
 roidb::Id ParseId(Value& value) {
   roidb::Id id;
@@ -225,7 +119,7 @@ roidb::Box FromSides(const double* box) {
 
 CocoEntry ParseEntry(Value& value, bool is_result) {
   CocoEntry entry;
-  roidb::Object& object = entry.object;
+  roidb::Object& object = *entry.object;
   ForEachField(value, [&](std::string_view key, Value& field) {
     if (key == "image_id") {
       entry.image_id = IdText(ParseId(field));
@@ -373,49 +267,21 @@ void ParseCategory(Value& value, roidb::Category& category) {
   }
 }
 
-// Calls `parse` on the file's one value.
-template <typename Parser>
-absl::Status ParseFile(const std::filesystem::path& path, Parser parse) {
-  FRCNN_ASSIGN_OR_RETURN(std::string text, ReadFile(path));
-  text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
-  simdjson::ondemand::parser parser;
-  Document document;
-  const simdjson::error_code error =
-      parser.iterate(text.data(), text.size(), text.capacity()).get(document);
-  FRCNN_REQUIRE(error != simdjson::UTF8_ERROR, path.string(),
-                " is not UTF-8 text; save it as that");
-  FRCNN_REQUIRE(error == simdjson::SUCCESS, path.string(),
-                " is not valid JSON: ", simdjson::error_message(error));
-  std::string problem;
-  try {
-    Value root = document.get_value();
-    parse(root);
-    if (document.at_end()) return absl::OkStatus();
-    problem = "not valid JSON: more text follows the end";
-  } catch (const simdjson::simdjson_error& failure) {
-    FRCNN_REQUIRE(
-        failure.error() != simdjson::INCOMPLETE_ARRAY_OR_OBJECT, path.string(),
-        " is not valid JSON: it is cut short, or text follows its end");
-    problem = absl::StrCat("not valid JSON: ", failure.what());
-  } catch (const std::runtime_error& failure) {
-    problem = failure.what();
-  }
-  const char* location = nullptr;
-  const bool located =
-      document.current_location().get(location) == simdjson::SUCCESS;
-  const std::string_view before(text.data(),
-                                located ? location - text.data() : text.size());
-  return absl::InvalidArgumentError(absl::StrCat(
-      path.string(), ", line ", std::ranges::count(before, '\n') + 1,
-      ", column ", before.size() - before.rfind('\n'), ": ", problem));
-}
-
 }  // namespace
 
 absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path) {
+  FRCNN_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  const ListPieces cut = CutList(text, "annotations");
+  // Task 0 reads all that is not in a piece.
+  const int64_t tasks = std::ssize(cut.pieces) + 1;
+  std::vector<std::vector<CocoEntry>> annotations(tasks);
+  const auto add_annotation = [&](int64_t task, Value& item) {
+    CocoEntry entry = ParseEntry(item, /*is_result=*/false);
+    if (entry.object->has_box()) annotations[task].push_back(std::move(entry));
+  };
   CocoFile file;
   bool has_annotations = false;
-  FRCNN_RETURN_IF_ERROR(ParseFile(path, [&](Value& root) {
+  const auto parse_rest = [&](Value& root) {
     Expect(root, json_type::object,
            "COCO labels, an object with \"images\" and \"annotations\"");
     ForEachField(root, [&](std::string_view key, Value& list) {
@@ -427,17 +293,22 @@ absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path) {
         });
       } else if (key == "annotations") {
         has_annotations = true;
-        ForEachElement(list, [&](Value& item) {
-          CocoEntry entry = ParseEntry(item, /*is_result=*/false);
-          if (entry.object.has_box())
-            file.annotations.push_back(std::move(entry));
-        });
+        ForEachElement(list, [&](Value& item) { add_annotation(0, item); });
       } else {
         return false;
       }
       return true;
     });
-  }));
+  };
+  std::vector<absl::Status> statuses(tasks);
+  ParallelFor(tasks, [&](int64_t task) {
+    statuses[task] =
+        task == 0 ? ParseText(path.native(), text, parse_rest, cut.whole)
+                  : ParseList(path.native(), text, cut.pieces[task - 1],
+                              [&](Value& item) { add_annotation(task, item); });
+  });
+  for (const absl::Status& status : statuses) FRCNN_RETURN_IF_ERROR(status);
+  file.annotations = std::move(annotations);
   const std::string_view missing = file.roidb.images().empty() ? "images"
                                    : !has_annotations          ? "annotations"
                                    : file.roidb.categories().empty()
@@ -450,7 +321,8 @@ absl::StatusOr<CocoFile> ParseCocoFile(const std::filesystem::path& path) {
 
 absl::Status ParseCocoResults(const std::filesystem::path& path,
                               absl::FunctionRef<void(CocoEntry)> take) {
-  return ParseFile(path, [&](Value& root) {
+  FRCNN_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  return ParseText(path.native(), text, [&](Value& root) {
     Expect(root, json_type::array, "COCO results, a list of detections");
     ForEachElement(
         root, [&](Value& item) { take(ParseEntry(item, /*is_result=*/true)); });

@@ -4,10 +4,11 @@
 #define FRCNN_DATA_COCO_JSON_H_
 
 #include <cstdint>
-#include <deque>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
@@ -25,13 +26,14 @@ struct CocoEntry {
   // Without a label. A missing box is the extent of the mask, or else of the
   // keypoints. A missing area is the product of the sides as written; with no
   // box either, it is that of the runs, or else of the extent.
-  roidb::Object object;
+  std::unique_ptr<roidb::Object> object = std::make_unique<roidb::Object>();
 };
 
 struct CocoFile {
   // Images without objects, and categories, in the file's order.
   roidb::Roidb roidb;
-  std::deque<CocoEntry> annotations;
+  // In the file's order, in runs that were read in parallel.
+  std::vector<std::vector<CocoEntry>> annotations;
   // By image id, where the file gives them.
   absl::flat_hash_map<std::string, int64_t> frame_ids;
 };

@@ -162,8 +162,8 @@ absl::StatusOr<std::vector<std::vector<roidb::Object>>> ReadCocoResults(
     const auto category = category_index.find(result.category_id);
     if (category == category_index.end()) continue;
     any_kept = true;
-    result.object.set_label(category->second + 1);
-    detections[image->second].push_back(std::move(result.object));
+    result.object->set_label(category->second + 1);
+    detections[image->second].push_back(std::move(*result.object));
   }
   FRCNN_REQUIRE(any_kept || results.empty(), path.string(),
                 ": no result's category_id (such as ", results[0].category_id,
@@ -217,7 +217,7 @@ absl::Status AttachProposals(const std::filesystem::path& path,
                              std::initializer_list<roidb::Roidb*> sets) {
   ProposalsById proposals;
   FRCNN_RETURN_IF_ERROR(ParseCocoResults(path, [&](const CocoEntry& result) {
-    AddProposal(result.object, proposals[result.image_id]);
+    AddProposal(*result.object, proposals[result.image_id]);
   }));
   FRCNN_RETURN_IF_ERROR(
       WithContext(CheckCoverage(proposals, sets), path.string()));
