@@ -232,9 +232,11 @@ frcnn_library(
     deps = [
         ":classes",
         ":coco",
+        ":cvat",
         ":find_layout",
         ":image_checker",
         ":image_finder",
+        ":labelme",
         ":layout",
         ":notes",
         ":read_options",
@@ -298,15 +300,15 @@ frcnn_library(
     srcs = ["voc.cc"],
     hdrs = ["voc.h"],
     deps = [
+        ":named_labels",
         ":notes",
         ":read_options",
         ":records",
         ":roidb_proto",
-        "//base:file",
-        "//base:parallel",
+        ":text",
+        ":xml",
         "//base:status",
         "//third_party:absl",
-        "//third_party:pugixml",
     ],
 )
 
@@ -406,8 +408,10 @@ frcnn_library(
     hdrs = ["find_layout.h"],
     visibility = [":__subpackages__"],
     deps = [
+        ":cvat",
         ":folder",
         ":image_file",
+        ":labelme",
         ":layout",
         ":notes",
         ":records",
@@ -575,11 +579,92 @@ frcnn_library(
     name = "json_reader",
     srcs = ["json_reader.cc"],
     hdrs = ["json_reader.h"],
-    visibility = ["//visibility:private"],
+    visibility = [":__subpackages__"],
     deps = [
         ":read_options",
         "//base:status",
         "//third_party:absl",
         "//third_party:simdjson",
+    ],
+)
+
+frcnn_library(
+    name = "named_labels",
+    srcs = ["named_labels.cc"],
+    hdrs = ["named_labels.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":notes",
+        ":read_options",
+        ":roidb_proto",
+        "//base:file",
+        "//base:parallel",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:pugixml",
+    ],
+)
+
+frcnn_library(
+    name = "xml",
+    srcs = ["xml.cc"],
+    hdrs = ["xml.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":read_options",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:pugixml",
+    ],
+)
+
+frcnn_library(
+    name = "drawn_shapes",
+    srcs = ["drawn_shapes.cc"],
+    hdrs = ["drawn_shapes.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":named_labels",
+        ":notes",
+        ":records",
+        ":text",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "labelme",
+    srcs = ["labelme.cc"],
+    hdrs = ["labelme.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":drawn_shapes",
+        ":folder",
+        ":json_reader",
+        ":named_labels",
+        ":notes",
+        ":read_options",
+        ":roidb_proto",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "cvat",
+    srcs = ["cvat.cc"],
+    hdrs = ["cvat.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":drawn_shapes",
+        ":folder",
+        ":notes",
+        ":records",
+        ":roidb_proto",
+        ":xml",
+        "//base:file",
+        "//base:status",
+        "//third_party:absl",
     ],
 )

@@ -13,8 +13,10 @@
 #include "frcnn/base/file.h"
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
+#include "frcnn/data/cvat.h"
 #include "frcnn/data/folder.h"
 #include "frcnn/data/image_file.h"
+#include "frcnn/data/labelme.h"
 #include "frcnn/data/notes.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/text.h"
@@ -29,7 +31,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kFormatsRead =
-    "Pascal VOC (.xml), COCO and PoseTrack (.json), YOLO (.txt or data.yaml), "
+    "Pascal VOC and CVAT (.xml), COCO, PoseTrack and labelme (.json), YOLO "
+    "(.txt or data.yaml), "
     "MOTChallenge (gt.txt) and .roidb files are read";
 
 // Judges by the start alone, since these files can be hundreds of megabytes.
@@ -176,23 +179,34 @@ std::vector<fs::path> NearestClassFiles(fs::path root,
   return found;
 }
 
-// The annotation files of each format that has any.
+// The annotation files of each format that has any, or only of `wanted`.
 std::map<Format, std::vector<fs::path>> SortByFormat(
-    std::span<const fs::path> files) {
-  std::map<Format, std::vector<fs::path>> found = {
-      {Format::kVoc, Select(files, ".xml", MayBeVoc)},
-      {Format::kCoco, Select(files, ".json", MayBeCoco)},
-      {Format::kMot, Select(files, ".txt", IsMotTruth)}};
-  std::erase_if(found, [](const auto& entry) { return entry.second.empty(); });
+    std::span<const fs::path> files, std::optional<Format> wanted) {
+  std::map<Format, std::vector<fs::path>> found;
+  const auto look_for = [&](Format format, std::string_view extension,
+                            bool (*test)(const fs::path&)) {
+    if (wanted && format != wanted) return;
+    if (auto selected = Select(files, extension, test); !selected.empty())
+      found[format] = std::move(selected);
+  };
+  look_for(Format::kVoc, ".xml", MayBeVoc);
+  look_for(Format::kCoco, ".json", MayBeCoco);
+  look_for(Format::kMot, ".txt", IsMotTruth);
   // Rows of numbers could be anything, so beside other labels they need names.
-  const std::vector<fs::path> class_files = FindClassFiles(files);
-  if (found.contains(Format::kMot) || (!found.empty() && class_files.empty()))
-    return found;
-  if (std::vector<fs::path> labels = FindYoloLabels(files); !labels.empty()) {
-    found[Format::kYolo] = std::move(labels);
-  } else if (found.empty() && !class_files.empty()) {
-    found[Format::kYolo] = class_files;
+  if (!wanted && !found.contains(Format::kMot) &&
+      (found.empty() || !FindClassFiles(files).empty())) {
+    if (auto labels = FindYoloLabels(files); !labels.empty())
+      found[Format::kYolo] = std::move(labels);
   }
+  // A labelling program's own files give way to what was exported from them.
+  if (found.empty()) {
+    look_for(Format::kCvat, ".xml", IsCvat);
+    look_for(Format::kLabelme, ".json", IsLabelme);
+  }
+  // Its labels may be elsewhere, or broken.
+  if (found.empty() && !wanted &&
+      std::ranges::any_of(FindClassFiles(files), IsYaml))
+    found[Format::kYolo] = {};
   return found;
 }
 
@@ -201,10 +215,7 @@ absl::StatusOr<Layout> FindLayoutOfFolder(const fs::path& root,
   FRCNN_ASSIGN_OR_RETURN(const std::vector<fs::path> files, ListFiles(root));
   Layout layout = {.format = Format::kYolo, .root = root};
   if (format != Format::kYolo) {
-    auto found = SortByFormat(files);
-    std::erase_if(found, [&](const auto& entry) {
-      return format && entry.first != format;
-    });
+    auto found = SortByFormat(files, format);
     FRCNN_REQUIRE(!found.empty(), "found no ",
                   format ? absl::StrCat(NamesOf(*format).title, " ") : "",
                   "labels in ", root.string(), ". ", kFormatsRead);
@@ -229,6 +240,8 @@ absl::StatusOr<Layout> FindLayoutOfFolder(const fs::path& root,
     FindCocoSplits(layout);
   } else {
     SplitByFolders(layout);
+  }
+  if (layout.format == Format::kMot) {
     for (const fs::path& file : layout.files)
       layout.parts[MotSequenceFolder(file).filename()].files.push_back(file);
   }
@@ -255,6 +268,10 @@ absl::StatusOr<Layout> FindLayoutOfFile(const fs::path& path) {
                 " alone; pass the data set's folder. ", kFormatsRead);
   Layout layout = {
       IsMotTruth(file) ? Format::kMot : format->second, root, {file}};
+  if (layout.format == Format::kVoc && IsCvat(file))
+    layout.format = Format::kCvat;
+  if (layout.format == Format::kCoco && !MayBeCoco(file) && IsLabelme(file))
+    layout.format = Format::kLabelme;
   layout.splits[std::string(SplitWord(path.stem().native()))].files =
       layout.files;
   return layout;

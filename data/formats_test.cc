@@ -1,4 +1,4 @@
-// Whole data sets in YOLO's, MOTChallenge's and our own format, and surveys.
+// Whole data sets in the formats other than VOC and COCO, and surveys.
 
 #include <set>
 
@@ -204,6 +204,55 @@ TEST_F(FormatsTest, DarknetLayoutTakesSplitsFromLists) {
   EXPECT_TRUE(Says(data.notes, "of no split: 4.txt"));
   Put(root / "obj_train_data/classes.txt", "dog\n");
   EXPECT_ERROR(Train(), "make the lists agree");
+}
+
+TEST_F(FormatsTest, ReadsCvatsOwnFile) {
+  Put(root / "images/a.jpg", FlatImage(1));
+  const auto read = [&](std::string_view shapes) {
+    Put(root / "annotations.xml",
+        absl::StrCat(R"(<annotations><meta><task><labels>
+        <label><name>owl</name></label><label><name>cat</name></label></labels></task></meta>
+        <image id="0" name="a.jpg" width="40" height="30">)",
+                     shapes, "</image></annotations>"));
+    return LoadForScoring({.data = root});
+  };
+  const ScoringData data =
+      read(R"(<tag label="day"/><points label="cat" points="1,2"/>
+      <box label="cat" xtl="1.5" ytl="2" xbr="11" ybr="6"/>
+      <box label="cat" xtl="10" ytl="10" xbr="20" ybr="14" rotation="90"/>
+      <polygon label="owl" points="1,2;5,2;5,7" group_id="3"/><polygon label="owl" points="8,8;9,8;9,9" group_id="3"/>)")
+          .value();
+  EXPECT_EQ(ClassNames(data.roidb), (Names{"owl", "cat"}));
+  const auto& objects = data.roidb.images(0).objects();
+  ASSERT_EQ(objects.size(), 3);
+  EXPECT_EQ(CornersOf(objects[0].box()), (Corners{1.5, 2, 11, 6}));
+  EXPECT_EQ(CornersOf(objects[1].box()), (Corners{13, 7, 17, 17}));
+  EXPECT_EQ(CornersOf(objects[2].box()), (Corners{1, 2, 9, 9}));
+  EXPECT_EQ(objects[2].mask().polygons_size(), 2);
+  EXPECT_TRUE(Says(data.notes, "1 shape drawn as points or lines: a.jpg"));
+  EXPECT_ERROR(read(R"(<mask label="cat"/>)"), "export the task as COCO");
+  EXPECT_ERROR(read(R"(<box label="cat" xtl="1,5"/>)"),
+               "a.jpg: <box> has xtl=\"1,5\"");
+}
+
+TEST_F(FormatsTest, ReadsLabelmesOwnFiles) {
+  Put(root / "a.jpg", FlatImage(1));
+  Put(root / "a.json", R"({"shapes": [
+      {"label": "cat ", "points": [[9, 8], [1, 2]], "group_id": null, "shape_type": "rectangle"},
+      {"label": "owl", "points": [[20, 10], [23, 14]], "shape_type": "circle"},
+      {"label": "owl", "points": [[1, 2], [5, 2], [5, 7]], "group_id": 0},
+      {"label": "owl", "points": [[8, 8], [9, 8], [9, 9]], "group_id": 0},
+      {"label": "__ignore__", "points": [[0, 0], [3, 4]], "shape_type": "rectangle"}],
+      "imagePath": "..\\old.jpg", "imageData": null, "imageHeight": 30, "imageWidth": 40})");
+  const roidb::Roidb roidb = LoadForScoring({.data = root}).value().roidb;
+  EXPECT_EQ(ClassNames(roidb), (Names{"cat", "owl"}));
+  const roidb::Image& image = roidb.images(0);
+  ASSERT_EQ(image.objects_size(), 3);
+  EXPECT_EQ(CornersOf(image.objects(0).box()), (Corners{1, 2, 9, 8}));
+  EXPECT_EQ(CornersOf(image.objects(1).box()), (Corners{15, 5, 25, 15}));
+  EXPECT_EQ(CornersOf(image.objects(2).box()), (Corners{1, 2, 9, 9}));
+  EXPECT_THAT(image.ignore_regions(0).points(),
+              testing::ElementsAre(0, 0, 3, 0, 3, 4, 0, 4));
 }
 
 TEST_F(FormatsTest, VideosAreHeldOutWhole) {

@@ -149,7 +149,7 @@ std::vector<fs::path> ListLikelyFiles(const fs::path& folder) {
 absl::StatusOr<std::string> FindImage(const ImageIndex& index, Format format,
                                       const fs::path& name,
                                       const fs::path& annotation) {
-  if (format == Format::kVoc) {
+  if (format == Format::kVoc || format == Format::kLabelme) {
     // Renaming a pair of files leaves <filename> stale, so the pair's name goes
     // first.
     fs::path own_name = annotation.stem();

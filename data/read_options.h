@@ -14,7 +14,7 @@ inline constexpr int kMaxNesting = 64;
 
 inline constexpr int kMaxObjectsPerImage = 100'000;
 
-enum class Format { kVoc, kCoco, kYolo, kMot, kRoidb };
+enum class Format { kVoc, kCoco, kYolo, kMot, kCvat, kLabelme, kRoidb };
 
 struct FormatNames {
   Format format;
@@ -28,6 +28,8 @@ inline constexpr auto kFormatNames = std::to_array<FormatNames>({
     {Format::kCoco, "coco", "COCO"},
     {Format::kYolo, "yolo", "YOLO"},
     {Format::kMot, "mot", "MOTChallenge"},
+    {Format::kCvat, "cvat", "CVAT"},
+    {Format::kLabelme, "labelme", "labelme"},
     {Format::kRoidb, "roidb", "roidb"},
 });
 
@@ -38,7 +40,7 @@ constexpr FormatNames NamesOf(Format format) {
 // Told now and then how many images have been checked, on the caller's thread.
 using ImageProgress = std::function<void(int64_t done, int64_t total)>;
 
-// What to do with VOC class names that differ only by case.
+// What to do with VOC and labelme class names that differ only by case.
 enum class ClassCase { kRefuse, kMerge, kKeep };
 
 // Settles what annotation files leave open. Commands offer these as

@@ -185,15 +185,20 @@ TEST(CocoTest, ReadsLongFilesInOrderAndFindsTheirErrors) {
   constexpr int kCount = 3000;
   std::string annotations;
   for (int i = 0; i < kCount; ++i) {
-    absl::StrAppend(&annotations, i > 0 ? ",\n" : "",
-        R"({"x": ["\"}],{\\", {"annotations": [{}]}], "image_id": 1, "category_id": 1, "bbox": [)", i, ", 2, 3, 4]}");
+    absl::StrAppend(
+        &annotations, i > 0 ? ",\n" : "",
+        R"({"x": ["\"}],{\\", {"annotations": [{}]}], "image_id": 1, "category_id": 1, "bbox": [)",
+        i, ", 2, 3, 4]}");
   }
-  const std::string json = CocoJson(R"({"id": 1, "annotations": [0]})", annotations);
+  const std::string json =
+      CocoJson(R"({"id": 1, "annotations": [0]})", annotations);
   const roidb::Image image = Coco(json).value().images(0);
   ASSERT_EQ(image.objects_size(), kCount);
   for (int i = 0; i < kCount; ++i) ASSERT_EQ(image.objects(i).box().x1(), i);
-  EXPECT_ERROR(Coco(absl::StrReplaceAll(json, {{"[2500,", "[x,"}})), "line 2502,");
-  EXPECT_ERROR(Coco(absl::StrReplaceAll(json, {{"\"cat\"", "[]"}})), "line 3002,");
+  EXPECT_ERROR(Coco(absl::StrReplaceAll(json, {{"[2500,", "[x,"}})),
+               "line 2502,");
+  EXPECT_ERROR(Coco(absl::StrReplaceAll(json, {{"\"cat\"", "[]"}})),
+               "line 3002,");
 }
 
 TEST(CocoTest, RefusesEveryTruncation) {

@@ -12,12 +12,15 @@
 #include "frcnn/base/status.h"
 #include "frcnn/data/classes.h"
 #include "frcnn/data/coco.h"
+#include "frcnn/data/cvat.h"
 #include "frcnn/data/find_layout.h"
 #include "frcnn/data/image_finder.h"
+#include "frcnn/data/labelme.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/roidb_file.h"
 #include "frcnn/data/validate.h"
 #include "frcnn/data/video/mot.h"
+#include "frcnn/data/voc.h"
 #include "frcnn/data/yolo.h"
 
 namespace frcnn {
@@ -36,9 +39,10 @@ std::vector<std::string> NamesIn(const std::map<std::string, Split>& splits) {
   return {names.begin(), names.end()};
 }
 
-// Several COCO files make one split only as a folder of them, such as one for
+// Several files make one split only as a folder of them, such as one for
 // each video.
-absl::Status CheckOneSet(const std::vector<fs::path>& files) {
+absl::Status CheckOneSet(const std::vector<fs::path>& files,
+                         std::string_view format) {
   const fs::path folder = files[0].parent_path();
   Tally names;
   for (const fs::path& file : files) names.Add(file.native());
@@ -48,8 +52,8 @@ absl::Status CheckOneSet(const std::vector<fs::path>& files) {
                                          [&](const fs::path& file) {
                                            return file.parent_path() == folder;
                                          })),
-                "found ", files.size(),
-                " COCO files; pass the one to use: ", names.Examples());
+                "found ", files.size(), " ", format,
+                " files; pass the one to use: ", names.Examples());
   return absl::OkStatus();
 }
 
@@ -58,14 +62,18 @@ absl::StatusOr<roidb::Roidb> ReadAndJoin(const Layout& layout,
                                          const Split& split, bool need_images,
                                          Findings& findings) {
   const bool mot = layout.format == Format::kMot;
-  if (!mot) FRCNN_RETURN_IF_ERROR(CheckOneSet(split.files));
+  if (!mot)
+    FRCNN_RETURN_IF_ERROR(
+        CheckOneSet(split.files, NamesOf(layout.format).title));
   roidb::Roidb all;
   std::vector<const fs::path*> annotations;
   absl::flat_hash_map<std::string, const fs::path*> file_by_id;
   for (const fs::path& file : split.files) {
-    FRCNN_ASSIGN_OR_RETURN(
-        roidb::Roidb part,
-        mot ? ReadMotSequence(file, findings.notes) : ReadCoco(file, findings));
+    FRCNN_ASSIGN_OR_RETURN(roidb::Roidb part,
+                           mot ? ReadMotSequence(file, findings.notes)
+                           : layout.format == Format::kCvat
+                               ? ReadCvat(file, findings)
+                               : ReadCoco(file, findings));
     RemoveNamesakes(part, /*merge_used=*/need_images, findings);
     if (all.categories().empty()) {
       *all.mutable_categories() = part.categories();
@@ -85,6 +93,21 @@ absl::StatusOr<roidb::Roidb> ReadAndJoin(const Layout& layout,
   if (need_images && !mot)
     FRCNN_RETURN_IF_ERROR(FindImages(layout, annotations, all));
   return all;
+}
+
+// For the formats with a file for each image, and no list of classes.
+absl::StatusOr<roidb::Roidb> ReadWhole(const Layout& layout,
+                                       const ReadOptions& options,
+                                       Findings& findings) {
+  if (layout.format == Format::kLabelme)
+    return ReadLabelme(layout.files, options.class_case, findings);
+  FRCNN_ASSIGN_OR_RETURN(VocSet set, ReadVoc(layout.files, options, &findings));
+  findings.notes.push_back(absl::StrCat(
+      "Boxes count pixels from ", set.origin,
+      options.voc_origin ? ""
+      : set.origin == 0  ? ", as some start at 0 (--voc_origin sets this)"
+                         : ", as none starts at 0 (--voc_origin sets this)"));
+  return std::move(set.roidb);
 }
 
 // Image i is named after `*files[i]`. Namesakes get their folders too.
@@ -184,7 +207,9 @@ int Source::Validate(roidb::Roidb& roidb, bool need_images,
   need_images = need_images || layout_->format == Format::kYolo;
   if (need_images) checker_.Check(roidb, findings);
   // pycocotools and MOTChallenge score against the boxes as they are written.
-  if (need_images || layout_->format == Format::kVoc)
+  if (need_images ||
+      (layout_->format != Format::kCoco && layout_->format != Format::kMot &&
+       layout_->format != Format::kRoidb))
     RepairObjects(roidb, findings);
   if (!need_images) return 0;
   RepairKeypoints(roidb, findings);
@@ -199,8 +224,8 @@ absl::StatusOr<roidb::Roidb> Source::ReadFiles(const Layout& layout,
   const Split& split =
       (layout.splits.contains(name) ? layout.splits : layout.parts).at(name);
   findings.Append(split.findings);
-  if (layout.format == Format::kVoc)
-    return ReadVocSplit(layout, split, need_images, findings);
+  if (layout.format == Format::kVoc || layout.format == Format::kLabelme)
+    return SelectFromWhole(layout, split, need_images, findings);
   if (layout.format == Format::kRoidb)
     return std::ranges::find(saved_.splits(), name, &roidb::File::Split::name)
         ->roidb();
@@ -216,30 +241,24 @@ absl::StatusOr<roidb::Roidb> Source::ReadFiles(const Layout& layout,
   return roidb;
 }
 
-absl::StatusOr<roidb::Roidb> Source::ReadVocSplit(const Layout& layout,
-                                                  const Split& split,
-                                                  bool need_images,
-                                                  Findings& findings) {
-  if (!voc_) {
-    FRCNN_ASSIGN_OR_RETURN(VocSet set,
-                           ReadVoc(layout.files, options_, &voc_findings_));
-    voc_findings_.notes.push_back(absl::StrCat(
-        "Boxes count pixels from ", set.origin,
-        options_.voc_origin ? ""
-        : set.origin == 0   ? ", as some start at 0 (--voc_origin sets this)"
-                          : ", as none starts at 0 (--voc_origin sets this)"));
-    voc_ = std::move(set);
+absl::StatusOr<roidb::Roidb> Source::SelectFromWhole(const Layout& layout,
+                                                     const Split& split,
+                                                     bool need_images,
+                                                     Findings& findings) {
+  if (!whole_) {
+    FRCNN_ASSIGN_OR_RETURN(whole_,
+                           ReadWhole(layout, options_, whole_findings_));
   }
-  findings.Append(voc_findings_);
+  findings.Append(whole_findings_);
   absl::flat_hash_set<std::string_view> wanted;
   for (const fs::path& file : split.files) wanted.insert(file.native());
   roidb::Roidb roidb;
-  *roidb.mutable_categories() = voc_->roidb.categories();
+  *roidb.mutable_categories() = whole_->categories();
   std::vector<const fs::path*> annotations;
   for (int i = 0; i < std::ssize(layout.files); ++i) {
     if (!wanted.contains(layout.files[i].native())) continue;
     annotations.push_back(&layout.files[i]);
-    *roidb.add_images() = voc_->roidb.images(i);
+    *roidb.add_images() = whole_->images(i);
   }
   TellIdsApart(annotations, layout.root, roidb);
   if (need_images)

@@ -15,7 +15,6 @@
 #include "frcnn/data/read_options.h"
 #include "frcnn/data/roidb.pb.h"
 #include "frcnn/data/shapes.h"
-#include "frcnn/data/voc.h"
 
 namespace frcnn {
 
@@ -60,10 +59,10 @@ class Source {
   absl::StatusOr<roidb::Roidb> ReadFiles(const Layout& layout,
                                          const std::string& split,
                                          bool need_images, Findings& findings);
-  absl::StatusOr<roidb::Roidb> ReadVocSplit(const Layout& layout,
-                                            const Split& split,
-                                            bool need_images,
-                                            Findings& findings);
+  absl::StatusOr<roidb::Roidb> SelectFromWhole(const Layout& layout,
+                                               const Split& split,
+                                               bool need_images,
+                                               Findings& findings);
 
   std::string name_;
   ReadOptions options_;
@@ -71,10 +70,10 @@ class Source {
   ShapesOptions shapes_;
   // Unset for the built-in shapes.
   std::optional<Layout> layout_;
-  // All of a VOC set, so that its splits agree on the classes and the origin,
-  // and what was found in reading it.
-  std::optional<VocSet> voc_;
-  Findings voc_findings_;
+  // All of a VOC or labelme set, so that its splits agree on the classes and
+  // the origin, and what was found in reading it.
+  std::optional<roidb::Roidb> whole_;
+  Findings whole_findings_;
   roidb::File saved_;
 };
 

@@ -17,7 +17,7 @@ ABSL_FLAG(std::optional<int>, voc_origin, std::nullopt,
 ABSL_FLAG(std::string, class_case, "",
           "merge or keep class names that differ only by case");
 ABSL_FLAG(std::string, format, "",
-          "voc, coco, yolo or mot, if the folder has labels of several");
+          "voc, coco, yolo, mot, cvat or labelme, where there are several");
 
 namespace frcnn {
 
@@ -36,7 +36,7 @@ absl::StatusOr<ReadOptions> ReadOptionsFromFlags(ProgressLine* progress) {
     const auto* names =
         std::ranges::find(kFormatNames, format, &FormatNames::flag);
     FRCNN_REQUIRE(names != kFormatNames.end(),
-                  "--format must be voc, coco, yolo or mot");
+                  "--format must be voc, coco, yolo, mot, cvat or labelme");
     options.format = names->format;
   }
   if (progress != nullptr) {
