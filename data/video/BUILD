@@ -113,6 +113,7 @@ frcnn_library(
     srcs = ["frame_source.cc"],
     hdrs = ["frame_source.h"],
     deps = [
+        ":container",
         ":frame_files",
         ":quiet_codecs",
         "//base:status",
@@ -145,6 +146,7 @@ frcnn_library(
 frcnn_test(
     name = "video_test",
     deps = [
+        ":container",
         ":frame_sink",
         ":frame_source",
         ":mot",
@@ -158,4 +160,10 @@ frcnn_test(
         "//data:records",
         "//third_party:absl",
     ],
+)
+
+frcnn_library(
+    name = "container",
+    srcs = ["container.cc"],
+    hdrs = ["container.h"],
 )

@@ -6,6 +6,7 @@
 
 #include "frcnn/base/status.h"
 #include "frcnn/data/image.h"
+#include "frcnn/data/video/container.h"
 #include "frcnn/data/video/frame_files.h"
 #include "frcnn/data/video/quiet_codecs.h"
 #include "opencv2/imgproc.hpp"
@@ -35,6 +36,8 @@ class VideoSource : public FrameSource {
         path_(std::move(path)),
         capture_(capture) {}
 
+  std::string Note() const override { return note_; }
+
  private:
   absl::StatusOr<std::optional<Pixels>> Read(int64_t index) override try {
     if (!capture_.read(bgr_)) {
@@ -53,7 +56,7 @@ class VideoSource : public FrameSource {
                      ": ", failure.err));
   }
 
-  absl::Status CheckEnd(int64_t decoded) const {
+  absl::Status CheckEnd(int64_t decoded) {
     FRCNN_REQUIRE(decoded > 0, "cannot decode any frame of ", path_.string(),
                   "; it is damaged, or its codec is unknown");
     // Many headers give only a duration, which may be the sound's, and the
@@ -61,15 +64,29 @@ class VideoSource : public FrameSource {
     const double reached =
         std::max<double>(decoded, seconds_ * info().frames_per_second + 1);
     if (reached >= 0.95 * info().frames - 2) return absl::OkStatus();
-    return absl::DataLossError(
-        absl::StrCat(path_.string(), " is cut short or damaged: only ", decoded,
-                     " of its ", info().frames, " frames can be decoded"));
+    // Damage in the middle shows by the frames that follow it.
+    bool resumes = false;
+    for (int64_t left = std::min<int64_t>(info().frames - decoded, 10'000);
+         left > 0 && !resumes; --left) {
+      resumes = capture_.grab();
+    }
+    if (!resumes && IsWholeContainer(path_)) {
+      note_ = absl::StrCat(
+          path_.string(), " has ", decoded,
+          " frames, though its header counts ", info().frames,
+          ": it was trimmed, its sound lasts longer, or its end is damaged.");
+      return absl::OkStatus();
+    }
+    return absl::DataLossError(absl::StrCat(
+        path_.string(), " is cut short or damaged: only the first ", decoded,
+        " of its ", info().frames, " frames can be decoded"));
   }
 
   fs::path path_;
   cv::VideoCapture capture_;
   cv::Mat bgr_;
   double seconds_ = 0;
+  std::string note_;
 };
 
 absl::StatusOr<std::unique_ptr<FrameSource>> OpenFolder(const fs::path& path) {

@@ -36,10 +36,13 @@ class FrameSource {
 
   const Info& info() const { return info_; }
 
-  // The next frame, or none after the last. DataLoss means that a video ends
-  // well before its header says; the frames so far are good. It is an error if
-  // the first cannot be decoded, or if another is not of its size.
+  // The next frame, or none after the last. DataLoss means that a video breaks
+  // off; the frames so far are good. It is an error if the first cannot be
+  // decoded, or if another is not of its size.
   absl::StatusOr<std::optional<Pixels>> Next();
+
+  // After the last frame: anything that the user should know, or "".
+  virtual std::string Note() const { return ""; }
 
  protected:
   explicit FrameSource(Info info);

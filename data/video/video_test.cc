@@ -12,6 +12,7 @@
 #include "frcnn/base/testing.h"
 #include "frcnn/data/image.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/video/container.h"
 #include "frcnn/data/video/frame_sink.h"
 #include "frcnn/data/video/frame_source.h"
 #include "frcnn/data/video/mot.h"
@@ -260,8 +261,10 @@ TEST(FramesTest, SaysWhenAVideoCannotBeDecoded) {
                "cannot decode");
   for (const char* name : {"cut.mp4", "cut.avi", "cut.mkv"}) {
     WriteVideo(folder / name);
+    EXPECT_EQ(IsWholeContainer(folder / name), name != std::string("cut.avi"));
     fs::resize_file(folder / name, fs::file_size(folder / name) * 2 / 3);
     EXPECT_ERROR(Reds(folder / name), "cut short");
+    EXPECT_FALSE(IsWholeContainer(folder / name));
   }
 }
 

@@ -68,11 +68,13 @@ absl::Status ForEachFrame(
   auto next = std::async(std::launch::async, load);
   for (int64_t done = 1;; ++done) {
     FRCNN_ASSIGN_OR_RETURN(std::optional<Frame> frame, next.get());
-    if (!frame) return absl::OkStatus();
+    if (!frame) break;
     next = std::async(std::launch::async, load);
     FRCNN_RETURN_IF_ERROR(use(*std::move(frame)));
     progress.Update("frame", done, std::max(done, source.info().frames));
   }
+  if (!source.Note().empty()) progress.Print(source.Note());
+  return absl::OkStatus();
 }
 
 // `end` is how reading the video ended.
