@@ -45,7 +45,7 @@ bool MayBeCoco(const fs::path& file) {
   };
   // UTF-16, which the reader will name as the problem.
   if (absl::StrContains(head, '\0')) return true;
-  return TrimName(head).starts_with('{') &&
+  return !TrimName(head).starts_with('[') &&
          (has("\"file_name\"") || has("\"image_id\"") ||
           (has("\"categories\"") && (more || has("\"images\""))));
 }
@@ -167,6 +167,19 @@ void NoteLooseFiles(Layout& layout) {
   }
 }
 
+// What a failed save leaves has no format to be known by.
+void NoteEmptyJson(std::span<const fs::path> files, Layout& layout) {
+  Tally empty;
+  for (const fs::path& file : Select(files, ".json", [](const fs::path& json) {
+         return ReadHead(json, 1).empty();
+       }))
+    empty.AddFile(file.native());
+  for (auto& [name, split] : layout.splits) {
+    empty.Report("Passed over", "JSON file", "with nothing in it",
+                 "If it held labels, save them again", split.findings);
+  }
+}
+
 // Those under `root`, or else in the two folders above it.
 std::vector<fs::path> NearestClassFiles(fs::path root,
                                         std::span<const fs::path> files) {
@@ -241,6 +254,7 @@ absl::StatusOr<Layout> FindLayoutOfFolder(const fs::path& root,
   } else {
     SplitByFolders(layout);
   }
+  NoteEmptyJson(files, layout);
   if (layout.format == Format::kMot) {
     for (const fs::path& file : layout.files)
       layout.parts[MotSequenceFolder(file).filename()].files.push_back(file);

@@ -82,9 +82,8 @@ TEST_F(FormatsTest, TheSameLabelsGiveTheSameBoxesInEveryFormat) {
           LoadForScoring({.data = root, .read = {.format = format}})
               .value()
               .roidb;
-      EXPECT_THAT(CornersOf(read.images(0).objects(0).box()),
-                  testing::Pointwise(testing::DoubleNear(1e-4),
-                                     Corners{x, y, x + width, y + height}));
+      EXPECT_EQ(CornersOf(read.images(0).objects(0).box()),
+                (Corners{x, y, x + width, y + height}));
     }
   }
   EXPECT_ERROR(Train(), "--format=yolo for " + (root / "a.txt").string());
@@ -251,6 +250,9 @@ TEST_F(FormatsTest, ReadsLabelmesOwnFiles) {
   EXPECT_EQ(CornersOf(image.objects(0).box()), (Corners{1, 2, 9, 8}));
   EXPECT_EQ(CornersOf(image.objects(1).box()), (Corners{15, 5, 25, 15}));
   EXPECT_EQ(CornersOf(image.objects(2).box()), (Corners{1, 2, 9, 9}));
+  Put(root / "b.json", "");
+  EXPECT_TRUE(Says(LoadForScoring({.data = root}).value().notes,
+                   "1 JSON file with nothing in it: b.json"));
   EXPECT_THAT(image.ignore_regions(0).points(),
               testing::ElementsAre(0, 0, 3, 0, 3, 4, 0, 4));
 }

@@ -1,6 +1,7 @@
 #include "frcnn/data/yolo.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -68,6 +69,16 @@ void CheckFractions(const roidb::Roidb& roidb, std::span<const fs::path> files,
     too_large.Refuse(
         "most boxes are in pixels or percent",
         "YOLO's coordinates are fractions of the image, from 0 to 1", findings);
+  }
+}
+
+// Six decimals of a fraction leave a whole pixel a little off.
+void RoundBoxes(roidb::Image& image) {
+  const auto rounded = [](double at) { return std::round(100 * at) / 100; };
+  for (roidb::Object& object : *image.mutable_objects()) {
+    const roidb::Box& box = object.box();
+    *object.mutable_box() = MakeBox(rounded(box.x1()), rounded(box.y1()),
+                                    rounded(box.x2()), rounded(box.y2()));
   }
 }
 
@@ -142,6 +153,7 @@ absl::StatusOr<roidb::Roidb> ReadYolo(const Layout& layout,
     image.set_width(width);
     image.set_height(height);
     ScaleYoloLabels(width, height, image);
+    RoundBoxes(image);
   }
   return roidb;
 }
