@@ -281,9 +281,9 @@ TEST(ShapesTest, LabelsFitThePixels) {
 
 TEST(ShapesTest, MoveWithTheirFacesAndComeAndGo) {
   const roidb::Roidb roidb =
-      GenerateShapes(
-          BuiltInShapes("shapes_video", {.train_images = 160}).value(),
-          ShapesSplit::kTrain)
+      GenerateShapes(BuiltInShapes("shapes_video", {.train_images = 160})
+                         .value_or(ShapesOptions()),
+                     ShapesSplit::kTrain)
           .value();
   int moved = 0, entered = 0, left = 0;
   for (int i = 0; i < roidb.images_size(); ++i) {
