@@ -37,15 +37,16 @@ Paths FilesIn(const fs::path& folder, int depth) {
 }
 
 // `folder` with its last part that is one of `from` replaced by one of `to`, if
-// that much of the path exists.
+// that exists.
 fs::path Counterpart(const fs::path& folder, Words from, Words to) {
   fs::path below;
   for (fs::path above = folder; above.has_relative_path();
        above = above.parent_path()) {
     if (std::ranges::count(from, above.filename()) > 0) {
       for (const char* name : to) {
-        if (const fs::path other = above.parent_path() / name; Exists(other))
-          return below.empty() ? other : other / below;
+        fs::path other = above.parent_path() / name;
+        if (!below.empty()) other /= below;
+        if (Exists(other)) return other;
       }
     }
     below = below.empty() ? above.filename() : above.filename() / below;

@@ -134,7 +134,7 @@ std::vector<fs::path> FindClassFiles(std::span<const fs::path> files) {
     if (IsNameList(file)) lists.push_back(file);
     if (IsYaml(file) &&
         (file.stem() == "data" ||
-         absl::StrContains(ReadFile(file).value_or(""), "names")))
+         absl::StrContains("\n" + ReadFile(file).value_or(""), "\nnames")))
       yamls.push_back(file);
   }
   if (yamls.empty()) return lists;
