@@ -1,5 +1,6 @@
 #include "frcnn/anchors/anchor_grid.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "frcnn/base/status.h"
@@ -38,12 +39,50 @@ Box BaseAnchor(AnchorOptions::Style style, float size, float ratio,
   return Shift({-x, -y, x, y}, stride / 2, stride / 2);
 }
 
-// [A, 4].
-Tensor CellAnchors(const AnchorOptions& options, int level, float stride) {
-  std::vector<float> corners;
+constexpr int64_t kMaxPerCell = 4096;
+
+// Appends to `tubes` all that start with `begun`, until there are too many.
+void ExtendTubes(AnchorOptions::Tubes style, int boxes, int frames,
+                 std::vector<int>& begun,
+                 std::vector<std::vector<int>>& tubes) {
+  if (std::ssize(begun) == frames) return tubes.push_back(begun);
+  for (int box = 0; box < boxes && std::ssize(tubes) <= kMaxPerCell; ++box) {
+    if (!begun.empty()) {
+      if (style == AnchorOptions::REPEAT && box != begun.back()) continue;
+      if (style == AnchorOptions::COMBINATIONS && box < begun.back()) continue;
+      if (style == AnchorOptions::PERMUTATIONS &&
+          std::ranges::count(begun, box) > 0)
+        continue;
+    }
+    begun.push_back(box);
+    ExtendTubes(style, boxes, frames, begun, tubes);
+    begun.pop_back();
+  }
+}
+
+// Each of a cell's tubes, as the number of its box in each frame.
+std::vector<std::vector<int>> CellTubes(const AnchorOptions& options,
+                                        int frames) {
+  std::vector<int> begun;
+  std::vector<std::vector<int>> tubes;
+  ExtendTubes(options.tubes(),
+              AspectRatios(options).size() * Sizes(options, 0).size(), frames,
+              begun, tubes);
+  return tubes;
+}
+
+// [A * T, 4].
+Tensor CellAnchors(const AnchorOptions& options, int level, float stride,
+                   int frames) {
+  std::vector<Box> boxes;
   for (const float ratio : AspectRatios(options)) {
-    for (const float size : Sizes(options, level)) {
-      const Box box = BaseAnchor(options.style(), size, ratio, stride);
+    for (const float size : Sizes(options, level))
+      boxes.push_back(BaseAnchor(options.style(), size, ratio, stride));
+  }
+  std::vector<float> corners;
+  for (const std::vector<int>& tube : CellTubes(options, frames)) {
+    for (const int number : tube) {
+      const Box& box = boxes[number];
       corners.insert(corners.end(), {box.x1, box.y1, box.x2, box.y2});
     }
   }
@@ -53,7 +92,8 @@ Tensor CellAnchors(const AnchorOptions& options, int level, float stride) {
 }  // namespace
 
 absl::StatusOr<int> AnchorsPerCell(const AnchorOptions& options,
-                                   int level_count) {
+                                   int level_count, int frames) {
+  FRCNN_REQUIRE(frames > 0, "anchors need at least one frame");
   FRCNN_REQUIRE(level_count > 0, "anchors need a feature map");
   FRCNN_REQUIRE(
       options.levels().empty() || options.levels_size() == level_count,
@@ -75,7 +115,15 @@ absl::StatusOr<int> AnchorsPerCell(const AnchorOptions& options,
                     "anchor sizes must be positive, not ", size);
     }
   }
-  return static_cast<int>(ratios.size() * size_count);
+  const int64_t boxes = ratios.size() * size_count;
+  FRCNN_REQUIRE(
+      options.tubes() != AnchorOptions::PERMUTATIONS || boxes >= frames,
+      "tubes: PERMUTATIONS needs as many anchors in a cell as frames");
+  const int64_t tubes =
+      boxes > kMaxPerCell ? boxes : std::ssize(CellTubes(options, frames));
+  FRCNN_REQUIRE(tubes <= kMaxPerCell, "a cell may have at most ", kMaxPerCell,
+                " anchors");
+  return static_cast<int>(tubes);
 }
 
 absl::StatusOr<AnchorGrid> MakeAnchorGrid(
@@ -83,8 +131,7 @@ absl::StatusOr<AnchorGrid> MakeAnchorGrid(
     const std::vector<AnchorLevel>& levels, int frames, Device* device) {
   AnchorGrid grid{.levels = levels, .offsets = {0}};
   FRCNN_ASSIGN_OR_RETURN(grid.per_cell,
-                         AnchorsPerCell(options, std::ssize(levels)));
-  FRCNN_REQUIRE(frames > 0, "anchors need at least one frame");
+                         AnchorsPerCell(options, std::ssize(levels), frames));
   for (const AnchorLevel& level : levels) {
     FRCNN_REQUIRE(level.height > 0 && level.height <= padded_height &&
                       level.width > 0 && level.width <= padded_width &&
@@ -108,9 +155,11 @@ absl::StatusOr<AnchorGrid> MakeAnchorGrid(
         options.nominal_stride() ? level.stride : padded_width / level.width;
     const Tensor part =
         grid.boxes[0].Slice(grid.offsets[l], grid.offsets[l + 1]);
-    FRCNN_RETURN_IF_ERROR(TileBoxes(
-        CellAnchors(options, l, level.stride).To(device), stride_y, stride_x,
-        part.Reshaped({level.height, level.width, grid.per_cell, frames, 4})));
+    FRCNN_RETURN_IF_ERROR(
+        TileBoxes(CellAnchors(options, l, level.stride, frames).To(device),
+                  stride_y, stride_x,
+                  part.Reshaped({level.height, level.width,
+                                 int64_t{grid.per_cell} * frames, 1, 4})));
   }
   return grid;
 }

@@ -38,9 +38,9 @@ struct AnchorGrid {
 
 // A, or an error if `options` are invalid or do not suit `level_count` maps.
 absl::StatusOr<int> AnchorsPerCell(const AnchorOptions& options,
-                                   int level_count);
+                                   int level_count, int frames = 1);
 
-// With more than one frame, anchors are tubes that stand still.
+// With more than one frame, anchors are tubes, as `options.tubes()` says.
 absl::StatusOr<AnchorGrid> MakeAnchorGrid(
     const AnchorOptions& options, int64_t padded_height, int64_t padded_width,
     const std::vector<AnchorLevel>& levels, int frames = 1,

@@ -914,7 +914,12 @@ frcnn_library(
     hdrs = ["kernels/instance_kernels.h"],
     visibility = ["//ops:__subpackages__"],
     deps = [
+        ":class_logits",
+        ":frames",
+        ":heatmaps",
         ":kernel_list",
+        ":loss",
+        ":mask_targets",
     ],
 )
 
@@ -947,5 +952,132 @@ frcnn_library(
         "//tensor",
         "//tensor:testing",
         "//third_party:gtest",
+    ],
+)
+
+frcnn_library(
+    name = "used_rows",
+    srcs = ["used_rows.cc"],
+    hdrs = ["used_rows.h"],
+    deps = [
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "object_masks",
+    hdrs = ["object_masks.h"],
+    deps = [
+        "//tensor",
+    ],
+)
+
+frcnn_library(
+    name = "foreground_view",
+    hdrs = ["internal/foreground_view.h"],
+    visibility = ["//ops:__subpackages__"],
+    deps = [
+        ":box_targets",
+        ":box_view",
+        "//base:host_device",
+        "//base:status",
+        "//geometry:box",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "frames",
+    srcs = ["frames.cc"],
+    hdrs = [
+        "frames.h",
+        "kernels/frames.h",
+    ],
+    deps = [
+        ":box_targets",
+        ":launch",
+        "//base:host_device",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "mask_targets",
+    srcs = ["mask_targets.cc"],
+    hdrs = [
+        "kernels/mask_targets.h",
+        "mask_targets.h",
+    ],
+    deps = [
+        ":box_targets",
+        ":foreground_view",
+        ":launch",
+        ":object_masks",
+        ":roi_align",
+        "//base:host_device",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "class_logits",
+    srcs = ["class_logits.cc"],
+    hdrs = [
+        "class_logits.h",
+        "kernels/class_logits.h",
+    ],
+    deps = [
+        ":launch",
+        "//base:host_device",
+        "//base:status",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "heatmaps",
+    srcs = ["heatmaps.cc"],
+    hdrs = [
+        "heatmaps.h",
+        "kernels/heatmaps.h",
+    ],
+    deps = [
+        ":box_targets",
+        ":foreground_view",
+        ":launch",
+        ":rank",
+        ":resize",
+        "//base:host_device",
+        "//base:status",
+        "//geometry:box",
+        "//tensor",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "instance_test",
+    deps = [
+        ":class_logits",
+        ":conv",
+        ":device_testing",
+        ":elementwise",
+        ":frames",
+        ":heatmaps",
+        ":loss",
+        ":mask_targets",
+        ":roi_align",
+        ":rows",
+        ":used_rows",
+        "//base:random",
+        "//base:testing",
+        "//tensor:testing",
     ],
 )

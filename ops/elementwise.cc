@@ -47,6 +47,27 @@ absl::StatusOr<Tensor> Convert(const Tensor& input, DType type) {
   return output;
 }
 
+absl::StatusOr<Tensor> Scaled(const Tensor& input, float factor) {
+  FRCNN_RETURN_IF_ERROR(RequireActivations(input, "input", input.shape()));
+  Tensor output = input.NewEmpty(input.shape());
+  Pointwise(input.Reshaped({1, input.size()}),
+            {.scales = Tensor::Full({1}, factor, input.device())}, output);
+  return output;
+}
+
+absl::StatusOr<Tensor> AddBias(const Tensor& input, const Tensor& bias,
+                               bool relu, bool floats) {
+  FRCNN_RETURN_IF_ERROR(RequireActivations(input, "input", input.shape()));
+  FRCNN_REQUIRE(input.rank() > 0, "the input has no channel axis");
+  FRCNN_RETURN_IF_ERROR(RequireShape(bias, "bias", {input.dim(-1)}));
+  FRCNN_RETURN_IF_ERROR(CommonDevice({input, bias}).status());
+  Tensor output = floats && input.dtype() != DType::kFloat32
+                      ? bias.NewEmpty(input.shape())
+                      : input;
+  Pointwise(input, {.bias = bias, .relu = relu}, output);
+  return output;
+}
+
 absl::Status AddInto(const Tensor& term, const Tensor& sum) {
   FRCNN_RETURN_IF_ERROR(RequireActivations(term, "term", sum.shape()));
   FRCNN_RETURN_IF_ERROR(RequireActivations(sum, "sum", term.shape()));

@@ -12,6 +12,14 @@ namespace frcnn {
 // `input` itself if it has that type already.
 absl::StatusOr<Tensor> Convert(const Tensor& input, DType type);
 
+// A copy of `input`, times `factor`.
+absl::StatusOr<Tensor> Scaled(const Tensor& input, float factor);
+
+// Adds `bias`, [C], to `input`, [..., C], and then applies any ReLU. The result
+// is `input` itself, changed, unless that must become `floats`.
+absl::StatusOr<Tensor> AddBias(const Tensor& input, const Tensor& bias,
+                               bool relu, bool floats);
+
 // sum += term. The shapes are equal.
 absl::Status AddInto(const Tensor& term, const Tensor& sum);
 

@@ -56,6 +56,21 @@ absl::StatusOr<Loss> SigmoidCrossEntropy(const Tensor& logits,
                      logits, denominator);
 }
 
+absl::StatusOr<Loss> SoftSigmoidCrossEntropy(const Tensor& logits,
+                                             const Tensor& targets,
+                                             const Tensor& labels,
+                                             const Tensor& denominator) {
+  FRCNN_RETURN_IF_ERROR(CheckClassifier(logits, kAnyLength, labels));
+  FRCNN_RETURN_IF_ERROR(RequireShape(targets, "targets", logits.shape()));
+  FRCNN_RETURN_IF_ERROR(CommonDevice({logits, targets}).status());
+  FRCNN_REQUIRE(logits.dim(1) > 0, "a row has no logits");
+  return SumOverRows(SoftSigmoidLossKernel{.logits = logits.address<float>(),
+                                           .targets = targets.address<float>(),
+                                           .labels = labels.address<int32_t>(),
+                                           .width = logits.dim(1)},
+                     logits, denominator);
+}
+
 absl::StatusOr<Loss> SoftmaxCrossEntropy(const Tensor& logits,
                                          const Tensor& labels,
                                          const Tensor& denominator) {

@@ -24,6 +24,13 @@ absl::StatusOr<Loss> SigmoidCrossEntropy(const Tensor& logits,
                                          const Tensor& labels,
                                          const Tensor& denominator);
 
+// `logits` and `targets`, which are from 0 to 1, are [R, D]. A row's loss is
+// the mean over its D values.
+absl::StatusOr<Loss> SoftSigmoidCrossEntropy(const Tensor& logits,
+                                             const Tensor& targets,
+                                             const Tensor& labels,
+                                             const Tensor& denominator);
+
 // `logits` is [R, K]. A label of K or more makes the loss NaN.
 absl::StatusOr<Loss> SoftmaxCrossEntropy(const Tensor& logits,
                                          const Tensor& labels,

@@ -17,6 +17,27 @@ void WithWord(DType type, Visit visit) {
   visit(uint8_t{});
 }
 
+// Copies the first `bytes` of each image of `from` into that of `to`, from
+// `offset` bytes on.
+void CopyPerImage(const Tensor& from, int64_t bytes, const Tensor& to,
+                  int64_t offset) {
+  const int64_t images = from.dim(0);
+  WithWord(from.dtype(), [&]<typename Word>(Word) {
+    constexpr int64_t kSize = sizeof(Word);
+    const auto stride = [&](const Tensor& tensor) {
+      return static_cast<int64_t>(tensor.byte_size()) / images / kSize;
+    };
+    Launch(from.device(),
+           CopyRowsKernel<Word>{
+               .input = reinterpret_cast<const Word*>(from.address()),
+               .input_stride = stride(from),
+               .row_length = bytes / kSize,
+               .output = reinterpret_cast<Word*>(to.address() + offset),
+               .output_stride = stride(to)},
+           images * bytes / kSize);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> GatherRows(const Tensor& rows, const Tensor& indices) {
@@ -54,6 +75,18 @@ absl::StatusOr<Tensor> GatherRows(const Tensor& rows, const Tensor& indices) {
   return gathered;
 }
 
+absl::StatusOr<Tensor> FirstRows(const Tensor& rows, int64_t count) {
+  FRCNN_REQUIRE(rows.rank() >= 2 && count >= 0 && count <= rows.dim(1),
+                "there are no ", count, " rows in ", ToString(rows.shape()));
+  if (count == rows.dim(1)) return rows;
+  Shape shape = rows.shape();
+  shape[1] = count;
+  Tensor first = rows.NewEmpty(shape);
+  if (first.size() > 0)
+    CopyPerImage(rows, first.byte_size() / shape[0], first, 0);
+  return first;
+}
+
 absl::StatusOr<Tensor> ConcatRows(std::span<const Tensor> parts) {
   FRCNN_REQUIRE(!parts.empty() && parts[0].rank() >= 2,
                 "there are no rows to join");
@@ -69,23 +102,11 @@ absl::StatusOr<Tensor> ConcatRows(std::span<const Tensor> parts) {
   FRCNN_RETURN_IF_ERROR(CommonDevice(parts).status());
   Tensor joined = parts[0].NewEmpty(shape);
   if (joined.size() == 0) return joined;
-  std::byte* to = joined.address();
+  int64_t offset = 0;
   for (const Tensor& part : parts) {
     const int64_t bytes = part.byte_size() / shape[0];
-    WithWord(part.dtype(), [&]<typename Word>(Word) {
-      constexpr int64_t kSize = sizeof(Word);
-      const int64_t words = part.byte_size() / kSize;
-      Launch(part.device(),
-             CopyRowsKernel<Word>{
-                 .input = reinterpret_cast<const Word*>(part.address()),
-                 .input_stride = bytes / kSize,
-                 .row_length = bytes / kSize,
-                 .output = reinterpret_cast<Word*>(to),
-                 .output_stride = static_cast<int64_t>(joined.byte_size()) /
-                                  shape[0] / kSize},
-             words);
-    });
-    to += bytes;
+    CopyPerImage(part, bytes, joined, offset);
+    offset += bytes;
   }
   return joined;
 }

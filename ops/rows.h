@@ -4,6 +4,7 @@
 #ifndef FRCNN_OPS_ROWS_H_
 #define FRCNN_OPS_ROWS_H_
 
+#include <cstdint>
 #include <span>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,9 @@ namespace frcnn {
 // [N, S, ...] from `rows`, which is [N, R, ...], or [1, R, ...] for all images.
 // `indices` is int32 [N, S], in which -1 gives an unused row.
 absl::StatusOr<Tensor> GatherRows(const Tensor& rows, const Tensor& indices);
+
+// [N, count, ...]: the first rows of each image.
+absl::StatusOr<Tensor> FirstRows(const Tensor& rows, int64_t count);
 
 // Joins one or more tensors [N, R_i, ...] along their second axis.
 absl::StatusOr<Tensor> ConcatRows(std::span<const Tensor> parts);

@@ -21,7 +21,7 @@ struct LossRows {
   }
 };
 
-// In these three, an item is a row.
+// In these four, an item is a row.
 
 struct SigmoidLossKernel {
   LossRows out;
@@ -36,6 +36,33 @@ struct SigmoidLossKernel {
     out.gradient[row] = sign * out.Scale() / (1 + std::exp(-wrongness));
     out.losses[row] = (wrongness < 0 ? 0 : wrongness) +
                       std::log1p(std::exp(-std::abs(wrongness)));
+  }
+};
+
+struct SoftSigmoidLossKernel {
+  static constexpr int kTeamSize = 128;
+  static constexpr int64_t kGrain = 8;
+
+  LossRows out;
+  const float* logits;
+  const float* targets;
+  const int32_t* labels;
+  int64_t width;
+
+  template <typename Team>
+  FRCNN_HOST_DEVICE void operator()(int64_t row, const Team& team,
+                                    NothingShared& /*shared*/) const {
+    const float scale = out.Scale() / width;
+    const float sum = SumOver<float>(team, width, [&](int64_t column) {
+      const int64_t i = row * width + column;
+      if (labels[row] < 0) return out.gradient[i] = 0;
+      const float x = logits[i];
+      const float small = std::exp(-std::abs(x));
+      out.gradient[i] =
+          scale * ((x < 0 ? small : 1) / (1 + small) - targets[i]);
+      return (x < 0 ? 0 : x) - x * targets[i] + std::log1p(small);
+    });
+    Once(team, [&] { out.losses[row] = sum / width; });
   }
 };
 
