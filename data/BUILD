@@ -187,6 +187,16 @@ frcnn_library(
 )
 
 frcnn_library(
+    name = "raster",
+    srcs = ["raster.cc"],
+    hdrs = ["raster.h"],
+    deps = [
+        ":roidb_proto",
+        "//geometry:box",
+    ],
+)
+
+frcnn_library(
     name = "records",
     srcs = ["records.cc"],
     hdrs = ["records.h"],

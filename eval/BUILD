@@ -36,11 +36,11 @@ frcnn_library(
     visibility = ["//visibility:private"],
     deps = [
         ":detections",
-        ":raster",
         ":track_counts",
         "//base:parallel",
         "//base:status",
         "//data:keypoints",
+        "//data:raster",
         "//data:records",
         "//data:roidb_proto",
         "//geometry:box",
@@ -179,16 +179,6 @@ frcnn_test(
 )
 
 frcnn_library(
-    name = "raster",
-    srcs = ["raster.cc"],
-    hdrs = ["raster.h"],
-    deps = [
-        "//data:roidb_proto",
-        "//geometry:box",
-    ],
-)
-
-frcnn_library(
     name = "sigmas",
     srcs = ["sigmas.cc"],
     hdrs = ["sigmas.h"],
@@ -261,12 +251,12 @@ frcnn_test(
         "tracks",
     ]],
     deps = [
-        ":raster",
         ":report",
         ":sigmas",
         ":testing",
         "//base:file",
         "//base:testing",
+        "//data:raster",
         "//data:rle",
         "//third_party:protobuf",
     ],

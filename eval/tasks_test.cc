@@ -10,8 +10,8 @@
 
 #include "frcnn/base/file.h"
 #include "frcnn/base/testing.h"
+#include "frcnn/data/raster.h"
 #include "frcnn/data/rle.h"
-#include "frcnn/eval/raster.h"
 #include "frcnn/eval/report.h"
 #include "frcnn/eval/sigmas.h"
 #include "frcnn/eval/testing.h"

@@ -23,6 +23,7 @@ frcnn_library(
     srcs = ["loader.cc"],
     hdrs = ["loader.h"],
     deps = [
+        ":clips",
         ":image_order",
         ":minibatch",
         ":pack",
@@ -42,8 +43,11 @@ frcnn_library(
     name = "minibatch",
     hdrs = ["minibatch.h"],
     deps = [
+        ":keypoint_layout",
+        "//data:records",
         "//data:transform",
         "//ops:box_sets",
+        "//ops:object_masks",
         "//tensor",
     ],
 )
@@ -127,12 +131,16 @@ frcnn_library(
     name = "pack",
     srcs = ["pack.cc"],
     hdrs = ["pack.h"],
-    visibility = ["//visibility:private"],
     deps = [
+        ":keypoint_layout",
         ":minibatch",
+        "//data:raster",
         "//data:records",
+        "//data:rle",
         "//data:roidb_proto",
+        "//geometry:box",
         "//ops:box_sets",
+        "//ops:object_masks",
     ],
 )
 
@@ -192,5 +200,39 @@ frcnn_test(
         "//ops:rows",
         "//tensor:safetensors",
         "//third_party:json",
+    ],
+)
+
+frcnn_library(
+    name = "keypoint_layout",
+    srcs = ["keypoint_layout.cc"],
+    hdrs = ["keypoint_layout.h"],
+    deps = [
+        "//data:keypoints",
+    ],
+)
+
+frcnn_library(
+    name = "clips",
+    srcs = ["clips.cc"],
+    hdrs = ["clips.h"],
+    deps = [
+        "//data:roidb_proto",
+        "//data/video:sequences",
+    ],
+)
+
+frcnn_test(
+    name = "labels_test",
+    deps = [
+        ":clips",
+        ":loader",
+        ":pack",
+        "//base:testing",
+        "//data:image",
+        "//data:records",
+        "//data:shapes",
+        "//ops:mask_targets",
+        "//third_party:protobuf",
     ],
 )

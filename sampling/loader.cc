@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -40,17 +41,24 @@ ImageSize BucketOf(ImageSize size) {
 }
 
 // Kernels skip unused rows, so these can be coarse.
-int64_t BucketOf(int rows) {
-  return std::bit_ceil<uint64_t>(std::max(rows, 128));
+int64_t BucketOf(int64_t rows, int64_t least) {
+  return std::bit_ceil<uint64_t>(std::max(rows, least));
+}
+
+RgbView WindowOf(const Pixels& pixels, const ImageSource& source) {
+  const RgbView whole = ViewOf(pixels);
+  return {whole.data + source.top * whole.row_stride + int64_t{3} * source.left,
+          source.transform.original.width, source.transform.original.height,
+          whole.row_stride};
 }
 
 }  // namespace
 
 Loader::Loader(const roidb::Roidb& roidb, Preprocessor preprocessor,
-               const LoaderOptions& options)
+               LoaderOptions options)
     : roidb_(&roidb),
       preprocessor_(std::move(preprocessor)),
-      options_(options) {}
+      options_(std::move(options)) {}
 
 absl::StatusOr<Loader> Loader::ForEvaluation(
     const roidb::Roidb& roidb, const PreprocessOptions& preprocess,
@@ -74,25 +82,33 @@ absl::StatusOr<Loader> Loader::ForEvaluation(
 absl::StatusOr<Loader> Loader::ForTraining(const roidb::Roidb& roidb,
                                            const PreprocessOptions& preprocess,
                                            const LoaderOptions& options) {
-  FRCNN_REQUIRE(!roidb.images().empty(), "there are no images to train on");
   FRCNN_ASSIGN_OR_RETURN(Loader loader,
                          ForEvaluation(roidb, preprocess, options));
+  const Clips& clips = loader.clips_.emplace(roidb, preprocess.frames());
+  FRCNN_REQUIRE(!clips.keys().empty(), "there are no images to train on");
+  const std::optional<KeypointLayout>& keypoints = options.labels.keypoints;
+  FRCNN_REQUIRE(
+      !keypoints || std::ssize(keypoints->maps) == roidb.categories_size(),
+      "the keypoints are laid out for other classes");
   std::vector<bool> tall;
-  for (const roidb::Image& image : roidb.images()) {
+  loader.flipped_entries_ = preprocess.flipped_entries();
+  for (int64_t entry = 0; entry < loader.EntriesPerEpoch(); ++entry) {
+    const roidb::Image& image =
+        roidb.images(clips.keys()[entry % clips.keys().size()]);
     tall.push_back(preprocess.group_by_aspect() &&
                    image.height() > image.width());
-  }
-  loader.flipped_entries_ = preprocess.flipped_entries();
-  if (loader.flipped_entries_) {
-    for (int i = 0; i < roidb.images_size(); ++i) tall.push_back(tall[i]);
   }
   loader.order_.emplace(tall, options.batch_size, options.seed);
   return loader;
 }
 
+int64_t Loader::EntriesPerEpoch() const {
+  if (!clips_) return roidb_->images_size();
+  return std::ssize(clips_->keys()) * (flipped_entries_ ? 2 : 1);
+}
+
 int64_t Loader::steps_per_epoch() const {
-  return CeilDiv(int64_t{roidb_->images_size()} * (flipped_entries_ ? 2 : 1),
-                 options_.batch_size);
+  return CeilDiv(EntriesPerEpoch(), options_.batch_size);
 }
 
 int Loader::BatchSize(int64_t step) const {
@@ -111,6 +127,73 @@ absl::StatusOr<Minibatch> Loader::Load(int64_t step, int first,
                       [&] { return Assemble(step, first, count); });
 }
 
+RandomKey Loader::KeyOf(int64_t step, int position) const {
+  return RandomKey(options_.seed)
+      .Fork(Purpose::kMinibatch)
+      .Fork(step)
+      .Fork(position);
+}
+
+std::vector<ImageSource> Loader::Plan(int64_t step) const {
+  std::vector<ImageSource> sources(BatchSize(step));
+  // No image has this position, so the batch's draws are its own.
+  const RandomKey batch_key = KeyOf(step, sources.size());
+  const LabelOptions& labels = options_.labels;
+  for (int i = 0; i < std::ssize(sources); ++i) {
+    ImageSource& source = sources[i];
+    const int64_t position = step * options_.batch_size + i;
+    const int64_t entry = order_ ? order_->At(position) : position;
+    source.index =
+        clips_ ? clips_->keys()[entry % clips_->keys().size()] : entry;
+    const roidb::Image& image = roidb_->images(source.index);
+    source.name = image.path();
+    const ImageSize original{image.width(), image.height()};
+    if (!clips_) {
+      source.transform = preprocessor_.TestTransform(original);
+      continue;
+    }
+    source.transform =
+        preprocessor_.TrainTransform(original, KeyOf(step, i), batch_key);
+    if (flipped_entries_)
+      source.transform.flip = entry >= std::ssize(clips_->keys());
+    if (labels.keypoints && !labels.keypoints->mirrors)
+      source.transform.flip = false;
+    preprocessor_.Crop(KeyOf(step, i), batch_key, source);
+    if (labels.tubes) source.tube_frames = clips_->Around(source.index);
+  }
+  return sources;
+}
+
+void Loader::AddLabels(std::span<const ImageSource> whole,
+                       Minibatch& batch) const {
+  const LabelOptions& labels = options_.labels;
+  int64_t objects = 0;
+  int64_t changes = 0;
+  int64_t proposals = 0;
+  if (order_ && options_.device) {
+    for (const ImageSource& source : whole) {
+      objects =
+          BucketOf(CountRows(*roidb_, source), std::max<int64_t>(objects, 128));
+      if (labels.masks)
+        changes = BucketOf(BoundMaskChanges(*roidb_, source),
+                           std::max<int64_t>(changes, 1 << 15));
+      proposals =
+          BucketOf(roidb_->images(source.index).proposals().boxes_size() / 4,
+                   std::max<int64_t>(proposals, 128));
+    }
+  }
+  batch.objects =
+      PackObjects(*roidb_, batch.sources, /*keep_difficult=*/true, objects);
+  if (options_.proposals)
+    batch.proposals = PackProposals(*roidb_, batch.sources, proposals);
+  if (!order_) return;
+  if (labels.masks)
+    batch.masks = PackMasks(*roidb_, batch.sources, batch.objects, changes);
+  if (labels.keypoints)
+    batch.keypoints =
+        PackKeypoints(*roidb_, batch.sources, batch.objects, *labels.keypoints);
+}
+
 absl::StatusOr<Minibatch> Loader::Assemble(int64_t step, int first,
                                            int count) const {
   const int size = BatchSize(step);
@@ -119,60 +202,37 @@ absl::StatusOr<Minibatch> Loader::Assemble(int64_t step, int first,
                 size, " has no ", count, " images from ", first, " on");
 
   // The whole batch is planned, since its largest image decides the padding.
-  const RandomKey step_key =
-      RandomKey(options_.seed).Fork(Purpose::kMinibatch).Fork(step);
-  // No image has this position, so the batch's draws are its own.
-  const RandomKey batch_key = step_key.Fork(size);
-  std::vector<int64_t> indices;
+  const std::vector<ImageSource> whole = Plan(step);
   std::vector<ImageTransform> transforms;
-  for (int i = 0; i < size; ++i) {
-    const int64_t position = step * options_.batch_size + i;
-    const int64_t entry = order_ ? order_->At(position) : position;
-    indices.push_back(entry % roidb_->images_size());
-    const roidb::Image& image = roidb_->images(indices.back());
-    const ImageSize original{image.width(), image.height()};
-    transforms.push_back(order_ ? preprocessor_.TrainTransform(
-                                      original, step_key.Fork(i), batch_key)
-                                : preprocessor_.TestTransform(original));
-    if (flipped_entries_)
-      transforms.back().flip = entry >= roidb_->images_size();
-  }
-
+  transforms.reserve(size);
+  for (const ImageSource& source : whole)
+    transforms.push_back(source.transform);
   ImageSize padded = preprocessor_.PaddedSize(transforms);
-  int64_t objects = 0;
-  int64_t proposals = 0;
-  if (order_ && options_.device) {
-    padded = BucketOf(padded);
-    for (const int64_t index : indices) {
-      const roidb::Image& image = roidb_->images(index);
-      objects = std::max(objects, BucketOf(image.objects_size()));
-      proposals =
-          std::max(proposals, BucketOf(image.proposals().boxes_size() / 4));
-    }
-  }
+  if (order_ && options_.device) padded = BucketOf(padded);
 
-  std::vector<Pixels> pixels(count);
+  std::map<int64_t, Pixels> pixels;
   std::vector<RgbView> views;
-  for (int n = 0; n < count; ++n) {
-    FRCNN_ASSIGN_OR_RETURN(pixels[n],
-                           ReadImage(roidb_->images(indices[first + n])));
-    views.push_back(ViewOf(pixels[n]));
+  std::vector<Tint> tints;
+  std::vector<uint64_t> keys;
+  for (int i = first; i < first + count; ++i) {
+    const ImageSource& source = whole[i];
+    for (const int64_t frame :
+         clips_ ? clips_->Around(source.index) : std::vector{source.index}) {
+      if (!pixels.contains(frame)) {
+        FRCNN_ASSIGN_OR_RETURN(pixels[frame], ReadImage(roidb_->images(frame)));
+      }
+      views.push_back(WindowOf(pixels[frame], source));
+    }
+    keys.push_back(KeyOf(step, i).value());
+    if (order_) tints.push_back(preprocessor_.TrainTint(KeyOf(step, i)));
   }
   FRCNN_ASSIGN_OR_RETURN(
       Minibatch batch,
       preprocessor_.Apply(views, std::span(transforms).subspan(first, count),
-                          padded, options_.device));
-  std::vector<uint64_t> keys;
-  for (int n = 0; n < count; ++n) {
-    batch.sources[n].index = indices[first + n];
-    batch.sources[n].name = roidb_->images(indices[first + n]).path();
-    keys.push_back(step_key.Fork(first + n).value());
-  }
+                          padded, options_.device, tints));
+  batch.sources.assign(whole.begin() + first, whole.begin() + first + count);
   if (order_) batch.random_keys = Tensor::Of<uint64_t>({count}, keys);
-  batch.objects =
-      PackObjects(*roidb_, batch.sources, /*keep_difficult=*/true, objects);
-  if (options_.proposals)
-    batch.proposals = PackProposals(*roidb_, batch.sources, proposals);
+  AddLabels(whole, batch);
   return batch.To(options_.device);
 }
 

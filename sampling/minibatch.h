@@ -1,14 +1,18 @@
-// What a model takes: N images of one padded size, with their labels.
+// What a model takes: N images or clips of one padded size, with their labels.
 
 #ifndef FRCNN_SAMPLING_MINIBATCH_H_
 #define FRCNN_SAMPLING_MINIBATCH_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "frcnn/data/records.h"
 #include "frcnn/data/transform.h"
 #include "frcnn/ops/box_sets.h"
+#include "frcnn/ops/object_masks.h"
+#include "frcnn/sampling/keypoint_layout.h"
 #include "frcnn/tensor/tensor.h"
 
 namespace frcnn {
@@ -18,13 +22,36 @@ struct ImageSource {
   // Its place in the roidb, and its path there; -1 and empty for raw pixels.
   int64_t index = -1;
   std::string name;
-  // Invert() maps a box back to the original image.
+  // Invert() maps a box back to the original image, or to its crop.
   ImageTransform transform;
+  // In training, the transform's `original` may be a window of the image, with
+  // its corner here.
+  bool cropped = false;
+  int left = 0;
+  int top = 0;
+  // If the labels are tubes: each frame's place in the roidb. `index` is the
+  // key frame's.
+  std::vector<int64_t> tube_frames;
+
+  // From the whole image's coordinates to the batch's.
+  roidb::Box Apply(const roidb::Box& box) const {
+    return transform.Apply(MakeBox(box.x1() - left, box.y1() - top,
+                                   box.x2() - left, box.y2() - top));
+  }
+};
+
+// What a training batch carries besides its key frames' boxes.
+struct LabelOptions {
+  bool masks = false;
+  std::optional<KeypointLayout> keypoints;
+  // Labels for every frame of a clip.
+  bool tubes = false;
 };
 
 // All coordinates are in pixels of the resized images.
 struct Minibatch {
-  // [N, H, W, 3]: normalised colours, padded with zeros below and to the right.
+  // [N, (T,) H, W, 3]: normalised colours, padded with zeros below and to the
+  // right.
   Tensor images;
   // int32 [N, 2]: each image's height and width before padding.
   Tensor image_sizes;
@@ -33,6 +60,10 @@ struct Minibatch {
   // In the roidb's order. Crowds and difficult objects are ignored regions.
   // Undefined for raw pixels.
   Objects objects;
+  // These two are defined if LabelOptions asked for them.
+  ObjectMasks masks;
+  // [N, G, (T,) K, 3]: x, y and state, which is 0 if it is not labelled.
+  Tensor keypoints;
   // Precomputed proposals, if the loader was asked for them.
   BoxSets proposals;
   // uint64 [N]: each image's RandomKey. Defined in training only.
@@ -44,7 +75,8 @@ struct Minibatch {
     return {&images,           &image_sizes,        &image_scales,
             &objects.boxes,    &objects.counts,     &objects.labels,
             &objects.ignored,  &objects.visibility, &proposals.boxes,
-            &proposals.counts, &random_keys};
+            &proposals.counts, &random_keys,        &masks.changes,
+            &masks.spans,      &masks.windows,      &keypoints};
   }
 
   // As Tensor::To.

@@ -15,6 +15,9 @@ namespace {
 constexpr float kImageNetMean[] = {0.485f, 0.456f, 0.406f};
 constexpr float kImageNetDeviation[] = {0.229f, 0.224f, 0.225f};
 
+constexpr int kMaxShortSide = 8192;
+constexpr int64_t kMaxResizedPixels = 250'000'000;
+
 }  // namespace
 
 RgbView ViewOf(const Pixels& pixels) {
@@ -44,11 +47,25 @@ absl::StatusOr<Preprocessor> Preprocessor::Create(
                 full.short_side());
   for (const int side : full.train_short_sides()) {
     FRCNN_REQUIRE(side > 0, "train_short_sides must be positive, not ", side);
+    FRCNN_REQUIRE(std::max(side, full.short_side()) <= kMaxShortSide,
+                  "short_side and train_short_sides must be at most ",
+                  kMaxShortSide);
   }
   FRCNN_REQUIRE(full.max_long_side() > 0,
                 "max_long_side must be positive, not ", full.max_long_side());
   FRCNN_REQUIRE(full.pad_multiple() > 0, "pad_multiple must be positive, not ",
                 full.pad_multiple());
+  FRCNN_REQUIRE(full.pad_multiple() <= 1024,
+                "pad_multiple must be at most 1024");
+  FRCNN_REQUIRE(full.frames() >= 1 && full.frames() <= 32,
+                "frames must be from 1 to 32, not ", full.frames());
+  FRCNN_REQUIRE(full.min_crop() > 0 && full.min_crop() <= 1,
+                "min_crop must be above 0 and at most 1");
+  FRCNN_REQUIRE(
+      full.min_crop() == 1 || full.scaling() != PreprocessOptions::CLASSIC,
+      "min_crop needs scaling: TORCHVISION");
+  FRCNN_REQUIRE(full.color_jitter() >= 0 && full.color_jitter() < 1,
+                "color_jitter must be at least 0 and below 1");
   FRCNN_REQUIRE(full.flip_probability() >= 0 && full.flip_probability() <= 1,
                 "flip_probability must be from 0 to 1, not ",
                 full.flip_probability());
@@ -85,17 +102,57 @@ ImageTransform Preprocessor::Scaled(ImageSize size, int short_side) const {
   return {size, ResizedSize(size, short_side, options_.max_long_side())};
 }
 
+RandomKey Preprocessor::SizeKey(RandomKey image_key,
+                                RandomKey batch_key) const {
+  return (options_.scale_per_batch() ? batch_key : image_key)
+      .Fork(Purpose::kScale);
+}
+
 ImageTransform Preprocessor::TrainTransform(ImageSize size, RandomKey image_key,
                                             RandomKey batch_key) const {
-  const RandomKey scale_key =
-      (options_.scale_per_batch() ? batch_key : image_key)
-          .Fork(Purpose::kScale);
   const int short_side = options_.train_short_sides(
-      scale_key.Below(options_.train_short_sides_size()));
+      SizeKey(image_key, batch_key).Below(options_.train_short_sides_size()));
   ImageTransform transform = Scaled(size, short_side);
   transform.flip =
       image_key.Fork(Purpose::kFlip).Uniform() < options_.flip_probability();
   return transform;
+}
+
+// In these two, draw 0 of each key is TrainTransform's.
+
+void Preprocessor::Crop(RandomKey image_key, RandomKey batch_key,
+                        ImageSource& source) const {
+  if (options_.min_crop() == 1) return;
+  // Shortens one side, and returns where it then starts.
+  const auto narrow = [&](int ImageSize::* side, uint64_t draw) {
+    const float share = std::lerp(options_.min_crop(), 1.f,
+                                  SizeKey(image_key, batch_key).Uniform(draw));
+    const int whole = source.transform.original.*side;
+    for (ImageSize* size :
+         {&source.transform.original, &source.transform.resized})
+      size->*side =
+          std::max<int>(1, std::lround(double{share} * (size->*side)));
+    return image_key.Fork(Purpose::kScale)
+        .Below(whole - source.transform.original.*side + 1, draw + 2);
+  };
+  source.cropped = true;
+  source.left = narrow(&ImageSize::width, 1);
+  source.top = narrow(&ImageSize::height, 2);
+}
+
+Tint Preprocessor::TrainTint(RandomKey image_key) const {
+  const auto factor = [&](uint64_t draw, float share) {
+    return 1 + share * options_.color_jitter() *
+                   (2 * image_key.Fork(Purpose::kFlip).Uniform(draw) - 1);
+  };
+  const float contrast = factor(1, 1);
+  Tint tint;
+  for (int c = 0; c < 3; ++c) {
+    const float brightness = factor(2, 1) * factor(3 + c, 0.25f);
+    tint.gain[c] = brightness * contrast;
+    tint.offset[c] = brightness * (1 - contrast) / 2;
+  }
+  return tint;
 }
 
 ImageSize Preprocessor::PaddedSize(
@@ -114,14 +171,21 @@ ImageSize Preprocessor::PaddedSize(
 
 absl::StatusOr<Minibatch> Preprocessor::Apply(
     std::span<const RgbView> images, std::span<const ImageTransform> transforms,
-    ImageSize padded, Device* device) const {
-  FRCNN_REQUIRE(images.size() == transforms.size(), "there are ", images.size(),
-                " images but ", transforms.size(), " transforms");
-  const int64_t count = std::ssize(images);
-  Minibatch batch{
-      .images = Tensor::Empty({count, padded.height, padded.width, 3},
-                              DType::kFloat32, device),
-      .image_scales = Tensor::Empty({count})};
+    ImageSize padded, Device* device, std::span<const Tint> tints) const {
+  const int64_t count = std::ssize(transforms);
+  const int64_t frames =
+      std::max<int64_t>(count > 0 ? images.size() / count : 0, 1);
+  FRCNN_REQUIRE(std::ssize(images) == count * frames &&
+                    (tints.empty() || std::ssize(tints) == count),
+                "there are ", images.size(), " images but ", transforms.size(),
+                " transforms");
+  FRCNN_REQUIRE(int64_t{padded.width} * padded.height <= kMaxResizedPixels,
+                "an image would be resized to ", padded.width, "x",
+                padded.height, "; lower max_long_side");
+  Shape shape = {count, padded.height, padded.width, 3};
+  if (frames > 1) shape.insert(shape.begin() + 1, frames);
+  Minibatch batch{.images = Tensor::Empty(shape, DType::kFloat32, device),
+                  .image_scales = Tensor::Empty({count})};
   std::vector<int32_t> sizes;
   for (int64_t n = 0; n < count; ++n) {
     const ImageTransform& transform = transforms[n];
@@ -130,17 +194,25 @@ absl::StatusOr<Minibatch> Preprocessor::Apply(
                          .mirror = transform.flip,
                          .scale = transform.scale,
                          .bgr = options_.bgr()};
+    // The tint joins the normalisation, and so costs nothing.
+    const Tint tint = tints.empty() ? Tint() : tints[n];
     for (int c = 0; c < 3; ++c) {
-      resize.mean[c] = options_.mean(c) / options_.white();
-      resize.deviation[c] = options_.std(c) / options_.white();
+      resize.mean[c] =
+          (options_.mean(c) / options_.white() - tint.offset[c]) / tint.gain[c];
+      resize.deviation[c] = options_.std(c) / options_.white() / tint.gain[c];
     }
-    FRCNN_RETURN_IF_ERROR(ResizeInto(images[n], resize, batch.images[n]));
+    for (int64_t t = 0; t < frames; ++t) {
+      FRCNN_RETURN_IF_ERROR(
+          ResizeInto(images[n * frames + t], resize,
+                     frames > 1 ? batch.images[n][t] : batch.images[n]));
+    }
     sizes.insert(sizes.end(), {resize.height, resize.width});
+    const RgbView& image = images[n * frames];
     batch.image_scales.data<float>()[n] =
         transform.scale > 0
             ? transform.scale
             : static_cast<double>(resize.height + resize.width) /
-                  (images[n].height + images[n].width);
+                  (image.height + image.width);
     batch.sources.push_back({.transform = transform});
   }
   batch.image_sizes = Tensor::Of<int32_t>({count, 2}, sizes);

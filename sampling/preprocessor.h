@@ -8,6 +8,7 @@
 #ifndef FRCNN_SAMPLING_PREPROCESSOR_H_
 #define FRCNN_SAMPLING_PREPROCESSOR_H_
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,12 @@ namespace frcnn {
 
 // Valid while `pixels` is.
 RgbView ViewOf(const Pixels& pixels);
+
+// A change of colours: channel c, from 0 to 1, becomes gain[c] * c + offset[c].
+struct Tint {
+  std::array<float, 3> gain = {1, 1, 1};
+  std::array<float, 3> offset = {0, 0, 0};
+};
 
 // Thread-safe.
 class Preprocessor {
@@ -43,19 +50,26 @@ class Preprocessor {
   ImageTransform TrainTransform(ImageSize size, RandomKey image_key,
                                 RandomKey batch_key) const;
 
+  // Narrows a source that has that transform to a window, if min_crop allows.
+  void Crop(RandomKey image_key, RandomKey batch_key,
+            ImageSource& source) const;
+  Tint TrainTint(RandomKey image_key) const;
+
   // The size of a batch that holds all of `transforms`.
   ImageSize PaddedSize(std::span<const ImageTransform> transforms) const;
 
-  // A batch of size `padded`, with one transform for each image.
+  // A batch of size `padded`, with one transform and any tint for each
+  // image. If there are T images for each transform, they are clips.
   absl::StatusOr<Minibatch> Apply(std::span<const RgbView> images,
                                   std::span<const ImageTransform> transforms,
-                                  ImageSize padded,
-                                  Device* device = nullptr) const;
+                                  ImageSize padded, Device* device = nullptr,
+                                  std::span<const Tint> tints = {}) const;
 
  private:
   explicit Preprocessor(PreprocessOptions options);
 
   ImageTransform Scaled(ImageSize size, int short_side) const;
+  RandomKey SizeKey(RandomKey image_key, RandomKey batch_key) const;
 
   // With its empty lists filled in.
   PreprocessOptions options_;

@@ -7,9 +7,9 @@
 
 #include "absl/container/inlined_vector.h"
 #include "frcnn/data/keypoints.h"
+#include "frcnn/data/raster.h"
 #include "frcnn/data/records.h"
 #include "frcnn/eval/internal/overlap.h"
-#include "frcnn/eval/raster.h"
 #include "frcnn/geometry/matching/touching.h"
 
 namespace frcnn::eval_internal {

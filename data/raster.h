@@ -1,7 +1,7 @@
 // Masks as sets of pixels, equal to pycocotools' in every one.
 
-#ifndef FRCNN_EVAL_RASTER_H_
-#define FRCNN_EVAL_RASTER_H_
+#ifndef FRCNN_DATA_RASTER_H_
+#define FRCNN_DATA_RASTER_H_
 
 #include <cstdint>
 #include <vector>
@@ -42,4 +42,4 @@ class Raster {
 
 }  // namespace frcnn
 
-#endif  // FRCNN_EVAL_RASTER_H_
+#endif  // FRCNN_DATA_RASTER_H_

@@ -1,4 +1,4 @@
-#include "frcnn/eval/raster.h"
+#include "frcnn/data/raster.h"
 
 #include <algorithm>
 #include <cstddef>
