@@ -17,6 +17,7 @@ frcnn_library(
     hdrs = ["body.h"],
     deps = [
         ":tape",
+        "//base:status",
         "//tensor",
         "//third_party:absl",
     ],
@@ -48,12 +49,17 @@ frcnn_library(
     deps = [
         ":box_head",
         ":fpn",
+        ":keypoint_head",
+        ":labels",
+        ":link",
+        ":mask_head",
         ":mlp",
         ":model",
         ":model_proto",
         ":resnet",
         ":vgg",
         "//base:status",
+        "//sampling:preprocessor",
         "//third_party:absl",
     ],
 )
@@ -108,7 +114,9 @@ frcnn_library(
         "//ops:box_sets",
         "//ops:dropout",
         "//ops:elementwise",
+        "//ops:frames",
         "//ops:gather",
+        "//ops:heatmaps",
         "//ops:log_odds",
         "//ops:max_pool",
         "//ops:mean_pool",
@@ -116,6 +124,7 @@ frcnn_library(
         "//ops:roi_align",
         "//ops:roi_pool",
         "//ops:upsample",
+        "//ops:used_rows",
         "//third_party:absl",
     ],
 )
@@ -147,9 +156,10 @@ frcnn_library(
         ":objective",
         ":parameters",
         ":rpn",
+        ":to_objects",
         "//base:status",
-        "//data:records",
         "//data:roidb_proto",
+        "//ops:rows",
         "//sampling:minibatch",
         "//sampling:roi_sampling",
         "//third_party:absl",
@@ -164,8 +174,8 @@ frcnn_library(
         ":builder",
         ":config_text",
         ":model",
+        ":transfer",
         "//base:status",
-        "//data:records",
         "//tensor:safetensors",
         "//third_party:absl",
     ],
@@ -179,6 +189,7 @@ frcnn_library(
         ":tape",
         "//base:status",
         "//ops:box_targets",
+        "//ops:elementwise",
         "//ops:loss",
         "//third_party:absl",
     ],
@@ -230,6 +241,8 @@ frcnn_library(
         "//anchors:anchor_targets",
         "//anchors:proposals",
         "//base:status",
+        "//ops:elementwise",
+        "//ops:frames",
         "//sampling:minibatch",
         "//third_party:absl",
     ],
@@ -253,6 +266,8 @@ frcnn_library(
     hdrs = ["fit_to_data.h"],
     deps = [
         ":model_proto",
+        "//data:keypoints",
+        "//data:rle",
         "//data:roidb_proto",
         "//third_party:absl",
     ],
@@ -293,8 +308,11 @@ frcnn_test(
     deps = [
         ":builder",
         ":config_text",
+        ":labels",
         ":presets",
         "//base:testing",
+        "//data:raster",
+        "//sampling:pack",
         "//sampling:preprocessor",
         "//tensor:testing",
     ],
@@ -368,5 +386,216 @@ frcnn_test(
         ":vgg",
         "//base:testing",
         "//tensor:testing",
+    ],
+)
+
+frcnn_library(
+    name = "labels",
+    srcs = ["labels.cc"],
+    hdrs = ["labels.h"],
+    deps = [
+        ":model_proto",
+        "//sampling:keypoint_layout",
+        "//sampling:minibatch",
+    ],
+)
+
+frcnn_library(
+    name = "deconv_layer",
+    srcs = ["deconv_layer.cc"],
+    hdrs = ["deconv_layer.h"],
+    deps = [
+        ":parameters",
+        ":tape",
+        "//base:status",
+        "//ops:conv",
+        "//ops:elementwise",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "tower",
+    srcs = ["tower.cc"],
+    hdrs = ["tower.h"],
+    deps = [
+        ":body",
+        ":conv_layer",
+        ":functions",
+        ":pooler",
+        "//base:status",
+        "//ops:rows",
+        "//ops:used_rows",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "mask_head",
+    srcs = ["mask_head.cc"],
+    hdrs = ["mask_head.h"],
+    deps = [
+        ":deconv_layer",
+        ":head",
+        ":model_proto",
+        ":parameters",
+        ":tower",
+        "//base:status",
+        "//ops:class_logits",
+        "//ops:mask_targets",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "keypoint_head",
+    srcs = ["keypoint_head.cc"],
+    hdrs = ["keypoint_head.h"],
+    deps = [
+        ":deconv_layer",
+        ":functions",
+        ":head",
+        ":labels",
+        ":model_proto",
+        ":parameters",
+        ":tower",
+        "//base:status",
+        "//ops:heatmaps",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "paste_mask",
+    srcs = ["paste_mask.cc"],
+    hdrs = ["paste_mask.h"],
+    deps = [
+        "//data:roidb_proto",
+        "//data:transform",
+        "//geometry:box",
+        "//ops:resize",
+    ],
+)
+
+frcnn_library(
+    name = "to_objects",
+    srcs = ["to_objects.cc"],
+    hdrs = ["to_objects.h"],
+    deps = [
+        ":head",
+        ":labels",
+        ":model_proto",
+        ":paste_mask",
+        "//base:parallel",
+        "//base:status",
+        "//data:records",
+        "//data:roidb_proto",
+        "//sampling:minibatch",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "draw_detections",
+    srcs = ["draw_detections.cc"],
+    hdrs = ["draw_detections.h"],
+    deps = [
+        ":model_proto",
+        "//data:draw",
+        "//data:pixels",
+        "//data:roidb_proto",
+    ],
+)
+
+frcnn_library(
+    name = "link",
+    srcs = ["link.cc"],
+    hdrs = ["link.h"],
+    deps = [
+        ":body",
+        ":functions",
+        "//base:status",
+        "//ops:frames",
+    ],
+)
+
+frcnn_library(
+    name = "inflate",
+    srcs = ["inflate.cc"],
+    hdrs = ["inflate.h"],
+    deps = [
+        ":model_proto",
+        "//base:random",
+        "//tensor",
+    ],
+)
+
+frcnn_library(
+    name = "transfer",
+    srcs = ["transfer.cc"],
+    hdrs = ["transfer.h"],
+    deps = [
+        ":inflate",
+        ":labels",
+        ":model",
+        "//base:status",
+        "//data:records",
+        "//tensor:safetensors",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "torchvision",
+    srcs = ["torchvision.cc"],
+    hdrs = ["torchvision.h"],
+    deps = [
+        ":builder",
+        ":config_text",
+        ":model",
+        "//base:status",
+        "//tensor:safetensors",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "video_detector",
+    srcs = ["video_detector.cc"],
+    hdrs = ["video_detector.h"],
+    deps = [
+        ":model",
+        ":to_objects",
+        "//base:status",
+        "//data:roidb_proto",
+        "//ops:roi_align",
+        "//sampling:minibatch",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "heads_test",
+    size = "medium",
+    deps = [
+        ":builder",
+        ":config_text",
+        ":fit_to_data",
+        ":inflate",
+        ":labels",
+        ":model_file",
+        ":paste_mask",
+        ":presets",
+        ":to_objects",
+        ":torchvision",
+        ":video_detector",
+        "//base:testing",
+        "//data:rle",
+        "//data:shapes",
+        "//ops:device_testing",
+        "//ops:elementwise",
+        "//sampling:loader",
+        "//tensor:testing",
+        "//third_party:absl",
     ],
 )

@@ -92,10 +92,28 @@ class BoxHead : public Head {
                                   const BoxSets& rois,
                                   const Tensor& random_keys, Tape* tape) const {
     FRCNN_ASSIGN_OR_RETURN(Variable x, pooler_.Forward(features, rois, tape));
-    FRCNN_ASSIGN_OR_RETURN(x, trunk_->Forward(x, random_keys, tape));
+    const int64_t rows = x.value.dim(0);
+    const int64_t frames = x.value.rank() == 5 ? x.value.dim(1) : 1;
+    // The trunk and the regressor treat each frame of a tube alone.
+    Shape shape = pooler_.shape();
+    shape.insert(shape.begin(), rows * frames);
+    FRCNN_ASSIGN_OR_RETURN(
+        x, trunk_->Forward(x.Reshaped(shape), random_keys, tape));
     Outputs outputs;
-    FRCNN_ASSIGN_OR_RETURN(outputs.logits, classifier_.Forward(x, tape));
     FRCNN_ASSIGN_OR_RETURN(outputs.deltas, regressor_.Forward(x, tape));
+    if (frames > 1) {
+      const int64_t labels = outputs.deltas.value.dim(1) / 4;
+      FRCNN_ASSIGN_OR_RETURN(
+          const Variable by_class,
+          SwapMiddleAxes(outputs.deltas.Reshaped({rows, frames, labels, 4}),
+                         tape));
+      outputs.deltas = by_class.Reshaped({rows, labels * frames * 4});
+      // The mean of the frames' logits is the logit of their mean.
+      FRCNN_ASSIGN_OR_RETURN(
+          x, FrameMean(x.Reshaped({rows, frames, trunk_->width()}), {0, frames},
+                       tape));
+    }
+    FRCNN_ASSIGN_OR_RETURN(outputs.logits, classifier_.Forward(x, tape));
     return outputs;
   }
 

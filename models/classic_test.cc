@@ -100,7 +100,7 @@ TEST(Classic, ResNetWithARes5TrunkMatchesPyTorch) {
   Parameters parameters;
   const auto config =
       Parsed<ResNetConfig>("depth: 18 last_stage: 4 frozen_stages: 0");
-  const auto body = BuildResNet(config, std::nullopt, parameters).value();
+  const auto body = BuildResNet(config, {}, parameters).value();
   const auto trunk = BuildRes5({}, config, parameters).value();
   ExpectRecorded("resnet_c4", *body, 14, *trunk, parameters);
 }

@@ -25,6 +25,11 @@ absl::Status SendToInput(const Tensor& gradient, const Filter& filter,
 
 }  // namespace
 
+Shape KernelShape(int64_t outputs, int taps, int side, int64_t inputs) {
+  if (taps > 1) return {outputs, taps, side, side, inputs};
+  return {outputs, side, side, inputs};
+}
+
 ConvLayer::ConvLayer(Parameters& parameters, const ConvSpec& spec)
     : stride_(spec.stride), padding_(spec.padding), predicts_(spec.predicts) {
   const auto declare = [&](const auto& layer, const char* suffix,
@@ -43,12 +48,14 @@ ConvLayer::ConvLayer(Parameters& parameters, const ConvSpec& spec)
                                   std::sqrt(spec.gain / fan_in))},
                      .trained = spec.trained,
                      .flat_in_files = spec.flat_in_files,
-                     .rows_per_class = spec.rows_per_class});
+                     .rows_per_class = spec.rows_per_class,
+                     .folded = spec.folded});
   if (!spec.norm) {
     bias_ = declare(spec, ".bias",
                     {.shape = {spec.shape[0]},
                      .trained = spec.trained,
-                     .rows_per_class = spec.rows_per_class});
+                     .rows_per_class = spec.rows_per_class,
+                     .folded = spec.folded});
     return;
   }
   const FrozenNormSpec& norm = *spec.norm;
@@ -92,12 +99,29 @@ absl::StatusOr<Variable> ConvLayer::ForwardWindows(const Variable& windows,
                tape, fused);
 }
 
+absl::StatusOr<Variable> ConvLayer::ForwardPatches(const Variable& patches,
+                                                   Tape* tape,
+                                                   const Fused& fused) const {
+  FRCNN_ASSIGN_OR_RETURN(const Volume kernel,
+                         VolumeOf(weight_->value, weight_->spec.name));
+  FRCNN_REQUIRE(patches.value.rank() >= 4, "patches have rows and columns");
+  const auto as_one_cell = [](Shape shape) {
+    shape.back() *=
+        std::exchange(shape.end()[-3], 1) * std::exchange(shape.end()[-2], 1);
+    return shape;
+  };
+  return Apply(
+      patches, as_one_cell(patches.value.shape()),
+      {.weight = weight_->value.Reshaped(as_one_cell(weight_->spec.shape)),
+       .padding = {kernel.extent.t / 2, 0, 0}},
+      tape, fused);
+}
+
 absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
                                           const Shape& input_shape,
                                           Filter filter, Tape* tape,
                                           const Fused& fused) const {
-  Variable x = {input.value.Reshaped(input_shape), input.gradient,
-                input.rectified};
+  Variable x = input.Reshaped(input_shape);
   ConvEpilogue epilogue = {
       .bias = bias_->value,
       .addend = fused.addend ? fused.addend->value : Tensor(),
@@ -136,7 +160,8 @@ absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
         if (x.gradient) FRCNN_RETURN_IF_ERROR(SendToInput(gradient, filter, x));
         // Last, because it gives the tensor away.
         return addend ? addend->Add(gradient) : absl::OkStatus();
-      });
+      },
+      {&weight_->gradient, &bias_->gradient});
   return output;
 }
 

@@ -40,8 +40,12 @@ struct ConvSpec {
   // As in ParameterSpec.
   bool flat_in_files = false;
   int64_t rows_per_class = 0;
+  FoldedTime folded;
   std::vector<std::string> pretrained_names;
 };
+
+// [outputs, (taps,) side, side, inputs], with a time axis if `taps` is over 1.
+Shape KernelShape(int64_t outputs, int taps, int side, int64_t inputs);
 
 // What follows a layer, and is computed with it.
 struct Fused {
@@ -60,6 +64,11 @@ class ConvLayer {
 
   // From [R, ...] to [R, O]: each row of `windows` is all that one output sees.
   absl::StatusOr<Variable> ForwardWindows(const Variable& windows, Tape* tape,
+                                          const Fused& fused = {}) const;
+
+  // From [R, (T,) KH, KW, I] to [R, (T,) 1, 1, O]: Forward, at the middle of
+  // each patch alone.
+  absl::StatusOr<Variable> ForwardPatches(const Variable& patches, Tape* tape,
                                           const Fused& fused = {}) const;
 
  private:

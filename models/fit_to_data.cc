@@ -4,10 +4,15 @@
 #include <cmath>
 #include <map>
 #include <numbers>
+#include <set>
+#include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "frcnn/data/keypoints.h"
+#include "frcnn/data/rle.h"
 
 namespace frcnn {
 
@@ -71,7 +76,7 @@ double ImageQuantile(const roidb::Roidb& roidb, double quantile,
 
 double ObjectsIn(const roidb::Image& image) { return image.objects_size(); }
 
-int ChooseShortSide(const roidb::Roidb& roidb) {
+int ChooseShortSide(const roidb::Roidb& roidb, int frames) {
   const double small =
       ObjectQuantile(roidb, kSmallQuantile, 1,
                      [](const roidb::Image& image, const roidb::Box& box) {
@@ -81,13 +86,16 @@ int ChooseShortSide(const roidb::Roidb& roidb) {
   // Enlarging adds no detail, but does let the network's finest level see tiny
   // objects.
   const double most = std::clamp(kTinySide / small, native, 2 * native);
+  // A clip costs several images.
+  const double least = frames > 1 ? 192 : 256;
   return RoundUpTo32(std::clamp(
-      std::min(std::max(kComfortableSide / small, 256.0), most), 96.0, 800.0));
+      std::min(std::max(kComfortableSide / small, least), most), 96.0, 800.0));
 }
 
 void FitSizes(const roidb::Roidb& roidb, bool vary_scale,
               PreprocessOptions& sizes) {
-  if (!sizes.has_short_side()) sizes.set_short_side(ChooseShortSide(roidb));
+  if (!sizes.has_short_side())
+    sizes.set_short_side(ChooseShortSide(roidb, sizes.frames()));
   const double side = sizes.short_side();
   double elongation = 1333.0 / 800;
   if (vary_scale) {
@@ -127,7 +135,8 @@ void FitAnchors(const roidb::Roidb& roidb, ModelConfig& config) {
     // smaller.
     const int finest = std::max(config.fpn().finest_stride(), 1);
     const double cells = small < 2.5 * finest ? 2 : 4;
-    for (int stride = finest; stride <= 64; stride *= 2) {
+    const int coarsest = config.resnet().last_stage() == 4 ? 32 : 64;
+    for (int stride = finest; stride <= coarsest; stride *= 2) {
       AnchorOptions::Level& level = *anchors.add_levels();
       level.add_sizes(cells * stride);
       level.add_sizes(std::round(cells * stride * std::numbers::sqrt2));
@@ -150,7 +159,57 @@ void FitAnchors(const roidb::Roidb& roidb, ModelConfig& config) {
   }
 }
 
+void FitSkeletons(const roidb::Roidb& roidb, KeypointHeadConfig& head) {
+  head.clear_skeletons();
+  for (const roidb::Category& category : roidb.categories()) {
+    Skeleton& skeleton = *head.add_skeletons();
+    *skeleton.mutable_names() = category.keypoint_names();
+    *skeleton.mutable_limbs() = category.skeleton();
+  }
+}
+
+// Some tools export each box as a polygon too.
+bool HasOutline(const roidb::Object& object) {
+  const roidb::Mask& mask = object.mask();
+  if (mask.has_runs() || mask.polygons_size() > 1) return true;
+  if (mask.polygons().empty()) return false;
+  const auto& points = mask.polygons(0).points();
+  const roidb::Box extent = MaskExtent(mask);
+  for (int i = 0; i + 1 < points.size(); i += 2) {
+    if ((points[i] != extent.x1() && points[i] != extent.x2()) ||
+        (points[i + 1] != extent.y1() && points[i + 1] != extent.y2()))
+      return true;
+  }
+  return points.size() < 8;
+}
+
 }  // namespace
+
+LabelKinds FindLabelKinds(const roidb::Roidb& roidb) {
+  LabelKinds kinds;
+  int64_t objects = 0;
+  int64_t masks = 0;
+  int64_t outlines = 0;
+  std::set<std::tuple<std::string_view, int64_t, int64_t>> sightings;
+  for (const roidb::Image& image : roidb.images()) {
+    for (const roidb::Object& object : image.objects()) {
+      if (object.crowd() || object.difficult()) continue;
+      ++objects;
+      masks += object.has_mask();
+      outlines += HasOutline(object);
+      kinds.keypoints |=
+          !object.keypoints().empty() && CountLabelledKeypoints(object) > 0;
+      if (kinds.tracks || !image.has_sequence() || !object.has_track())
+        continue;
+      for (const int64_t step : {-1, 1})
+        kinds.tracks |= sightings.contains(
+            {image.sequence(), object.track(), image.frame() + step});
+      sightings.emplace(image.sequence(), object.track(), image.frame());
+    }
+  }
+  kinds.masks = masks > 0 && 2 * masks >= objects && 10 * outlines >= masks;
+  return kinds;
+}
 
 int DetectionCap(const roidb::Roidb& roidb) {
   const int most = ImageQuantile(roidb, 1, ObjectsIn);
@@ -162,6 +221,8 @@ void FitToData(const roidb::Roidb& roidb, bool vary_scale,
   config.clear_classes();
   for (const roidb::Category& category : roidb.categories())
     config.add_classes(category.name());
+  if (config.has_keypoint_head())
+    FitSkeletons(roidb, *config.mutable_keypoint_head());
   FitSizes(roidb, vary_scale, *config.mutable_preprocess());
   FitAnchors(roidb, config);
 }

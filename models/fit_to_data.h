@@ -13,9 +13,20 @@ namespace frcnn {
 // images have more objects.
 int DetectionCap(const roidb::Roidb& roidb);
 
-// Sets the classes, and whichever of these is unset: the image sizes, the
-// pyramid's finest level and the anchors. With `vary_scale`, training draws
-// from several sizes.
+// The labels that `roidb` has enough of to learn from.
+struct LabelKinds {
+  // On half of its objects, unless nine in ten are only upright rectangles.
+  bool masks = false;
+  // On any.
+  bool keypoints = false;
+  // Some track goes on from one frame to the next.
+  bool tracks = false;
+};
+LabelKinds FindLabelKinds(const roidb::Roidb& roidb);
+
+// Sets the classes and their keypoints, and whichever of these is unset: the
+// image sizes, the pyramid's finest level and the anchors. With `vary_scale`,
+// training draws from several sizes.
 void FitToData(const roidb::Roidb& roidb, bool vary_scale, ModelConfig& config);
 
 // Raises the detection cap, proposal limits and RoI samples of `config` for

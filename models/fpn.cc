@@ -11,11 +11,12 @@ namespace frcnn {
 
 namespace {
 
-class Fpn : public Body {
+class Fpn : public Neck {
  public:
-  Fpn(int64_t channels, std::unique_ptr<Body> body, Parameters& parameters)
-      : body_(std::move(body)) {
-    for (const Level& level : body_->levels()) {
+  Fpn(int64_t channels, int taps, std::unique_ptr<Body> inner,
+      Parameters& parameters)
+      : Neck(std::move(inner)) {
+    for (const Level& level : body().levels()) {
       const auto layer = [&](const char* name, Shape shape) {
         return ConvLayer(parameters,
                          {.name = absl::StrCat("backbone.fpn.", name, ".",
@@ -25,7 +26,8 @@ class Fpn : public Body {
       };
       laterals_.push_back(
           layer("inner_blocks", {channels, 1, 1, level.channels}));
-      outputs_.push_back(layer("layer_blocks", {channels, 3, 3, channels}));
+      outputs_.push_back(
+          layer("layer_blocks", KernelShape(channels, taps, 3, channels)));
       levels_.push_back({.channels = channels, .stride = level.stride});
     }
     levels_.push_back({.channels = channels,
@@ -35,10 +37,8 @@ class Fpn : public Body {
 
   const std::vector<Level>& levels() const override { return levels_; }
 
-  absl::StatusOr<std::vector<Variable>> Forward(const Tensor& images,
-                                                Tape* tape) const override {
-    FRCNN_ASSIGN_OR_RETURN(std::vector<Variable> features,
-                           body_->Forward(images, tape));
+ private:
+  absl::StatusOr<Features> Apply(Features features, Tape* tape) const override {
     Variable merged;
     for (size_t i = features.size(); i-- > 0;) {
       Fused from_above;
@@ -59,8 +59,6 @@ class Fpn : public Body {
     return features;
   }
 
- private:
-  std::unique_ptr<Body> body_;
   std::vector<ConvLayer> laterals_;
   std::vector<ConvLayer> outputs_;
   std::vector<Level> levels_;
@@ -69,11 +67,13 @@ class Fpn : public Body {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Body>> BuildFpn(const FpnConfig& config,
+                                               int taps,
                                                std::unique_ptr<Body> body,
                                                Parameters& parameters) {
   FRCNN_REQUIRE(config.channels() >= 1 && config.channels() <= 2048,
                 "fpn.channels must be from 1 to 2048");
-  return std::make_unique<Fpn>(config.channels(), std::move(body), parameters);
+  return std::make_unique<Fpn>(config.channels(), taps, std::move(body),
+                               parameters);
 }
 
 }  // namespace frcnn

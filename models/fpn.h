@@ -11,8 +11,9 @@
 namespace frcnn {
 
 // A feature pyramid network over all of `body`'s levels, with one more for
-// anchors, which subsamples the last.
+// anchors, which subsamples the last. Its 3x3 kernels span `taps` frames.
 absl::StatusOr<std::unique_ptr<Body>> BuildFpn(const FpnConfig& config,
+                                               int taps,
                                                std::unique_ptr<Body> body,
                                                Parameters& parameters);
 

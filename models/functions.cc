@@ -6,6 +6,7 @@
 #include "frcnn/base/status.h"
 #include "frcnn/ops/elementwise.h"
 #include "frcnn/ops/gather.h"
+#include "frcnn/ops/heatmaps.h"
 #include "frcnn/ops/log_odds.h"
 #include "frcnn/ops/mean_pool.h"
 #include "frcnn/ops/upsample.h"
@@ -26,12 +27,13 @@ Variable Recorded(Tensor value, std::span<const Variable> inputs, Tape* tape,
                   Backward backward) {
   Variable output = {std::move(value)};
   bool tracked = false;
-  std::vector<std::shared_ptr<Gradient>> gradients;
+  std::vector<std::pair<std::shared_ptr<Gradient>, Shape>> gradients;
   for (const Variable& input : inputs) {
     tracked |= input.gradient != nullptr;
     // What an untracked input is sent is thrown away.
-    gradients.push_back(input.gradient ? input.gradient
-                                       : Gradient::For(input.value));
+    gradients.emplace_back(
+        input.gradient ? input.gradient : Gradient::For(input.value),
+        input.value.shape());
   }
   if (!tape || !tracked) return output;
   tape->Record(output,
@@ -39,14 +41,31 @@ Variable Recorded(Tensor value, std::span<const Variable> inputs, Tape* tape,
                 backward = std::move(backward)](const Tensor& gradient) {
                  std::vector<Tensor> sums;
                  sums.reserve(gradients.size());
-                 for (const auto& input : gradients)
-                   sums.push_back(input->Accumulator());
+                 for (const auto& [input, shape] : gradients)
+                   sums.push_back(input->Accumulator().Reshaped(shape));
                  return backward(gradient, sums);
                });
   return output;
 }
 
 using Sums = std::span<const Tensor>;
+
+// The same for a `backward(gradient)` that returns the input's whole term.
+template <typename Backward>
+absl::StatusOr<Variable> RecordedTerm(absl::StatusOr<Tensor> value,
+                                      const Variable& input, Tape* tape,
+                                      Backward backward) {
+  FRCNN_RETURN_IF_ERROR(value.status());
+  Variable output = {*std::move(value)};
+  if (!tape || !input.gradient) return output;
+  tape->Record(output,
+               [to = input.gradient, backward = std::move(backward)](
+                   const Tensor& gradient) -> absl::Status {
+                 FRCNN_ASSIGN_OR_RETURN(const Tensor term, backward(gradient));
+                 return to->Add(term);
+               });
+  return output;
+}
 
 }  // namespace
 
@@ -153,6 +172,37 @@ absl::StatusOr<Variable> GatherGroup(const Variable& input,
                   [groups](const Tensor& gradient, Sums sums) {
                     return GatherGroupBackward(gradient, groups, sums[0]);
                   });
+}
+
+absl::StatusOr<Variable> PackRows(const Variable& input, const UsedRows& rows,
+                                  Tape* tape) {
+  return RecordedTerm(
+      rows.Pack(input.value), input, tape,
+      [rows](const Tensor& gradient) { return rows.Unpack(gradient); });
+}
+
+absl::StatusOr<Variable> ToHeatmaps(const Variable& maps, int scale,
+                                    Tape* tape) {
+  return RecordedTerm(
+      ToHeatmaps(maps.value, scale), maps, tape,
+      [scale, shape = maps.value.shape()](const Tensor& gradient) {
+        return ToHeatmapsBackward(gradient, shape, scale);
+      });
+}
+
+absl::StatusOr<Variable> FrameMean(const Variable& clips, FrameRange range,
+                                   Tape* tape) {
+  return RecordedTerm(
+      FrameMean(clips.value, range), clips, tape,
+      [range, shape = clips.value.shape()](const Tensor& gradient) {
+        return FrameMeanBackward(gradient, range, shape[1]);
+      });
+}
+
+absl::StatusOr<Variable> SwapMiddleAxes(const Variable& input, Tape* tape) {
+  return RecordedTerm(
+      SwapMiddleAxes(input.value), input, tape,
+      [](const Tensor& gradient) { return SwapMiddleAxes(gradient); });
 }
 
 }  // namespace frcnn

@@ -12,10 +12,12 @@
 #include "frcnn/models/tape.h"
 #include "frcnn/ops/box_sets.h"
 #include "frcnn/ops/dropout.h"
+#include "frcnn/ops/frames.h"
 #include "frcnn/ops/max_pool.h"
 #include "frcnn/ops/response_norm.h"
 #include "frcnn/ops/roi_align.h"
 #include "frcnn/ops/roi_pool.h"
+#include "frcnn/ops/used_rows.h"
 
 namespace frcnn {
 
@@ -52,6 +54,17 @@ absl::StatusOr<std::pair<Variable, Tensor>> GatherPatches(
 absl::StatusOr<Variable> GatherGroup(const Variable& input,
                                      const Tensor& groups, int64_t width,
                                      Tape* tape);
+
+absl::StatusOr<Variable> PackRows(const Variable& input, const UsedRows& rows,
+                                  Tape* tape);
+
+absl::StatusOr<Variable> ToHeatmaps(const Variable& maps, int scale,
+                                    Tape* tape);
+
+absl::StatusOr<Variable> FrameMean(const Variable& clips, FrameRange range,
+                                   Tape* tape);
+
+absl::StatusOr<Variable> SwapMiddleAxes(const Variable& input, Tape* tape);
 
 }  // namespace frcnn
 

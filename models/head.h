@@ -19,6 +19,13 @@ struct Predictions {
   Proposals proposals;
   // Undefined for a model with no head.
   DetectionSets detections;
+  // Each of these is optional, and has a row for every detection in use.
+  // [N, R, (T,) M, M]: logits, over the box.
+  Tensor masks;
+  // [N, R, (T,) K, 3]: x, y and a score from 0 to 1, for each heatmap.
+  Tensor keypoints;
+  // [N, R, (T,) L]: features that tell one object from another.
+  Tensor appearance;
 };
 
 // Learns something about regions. `features` are the body's pooled levels.

@@ -1,15 +1,30 @@
 #include "frcnn/models/model.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "frcnn/base/status.h"
-#include "frcnn/data/records.h"
 #include "frcnn/models/box_head.h"
+#include "frcnn/models/to_objects.h"
+#include "frcnn/ops/rows.h"
 #include "frcnn/sampling/roi_sampling.h"
 
 namespace frcnn {
+
+namespace {
+
+int64_t FramesOf(const Minibatch& batch) {
+  return batch.images.rank() == 5 ? batch.images.dim(1) : 1;
+}
+
+absl::Status RequireFrames(const ModelConfig& config, int64_t frames) {
+  FRCNN_REQUIRE(frames == config.preprocess().frames(),
+                "the model takes clips of ", config.preprocess().frames(),
+                " frames, not ", frames);
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 Model::Model(ModelConfig config, Parameters parameters,
              std::unique_ptr<Body> body, std::optional<Rpn> rpn,
@@ -38,6 +53,7 @@ std::span<const Variable> Model::Pooled(
 }
 
 absl::Status Model::AddLosses(const Minibatch& batch, Objective& objective) {
+  FRCNN_RETURN_IF_ERROR(RequireFrames(config_, FramesOf(batch)));
   FRCNN_ASSIGN_OR_RETURN(const std::vector<Variable> features,
                          body_->Forward(batch.images, objective.tape()));
   if (rpn_) FRCNN_RETURN_IF_ERROR(rpn_->AddLosses(features, batch, objective));
@@ -54,48 +70,70 @@ absl::Status Model::AddLosses(const Minibatch& batch, Objective& objective) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Predictions> Model::Predict(const Minibatch& batch) const {
-  FRCNN_ASSIGN_OR_RETURN(const std::vector<Variable> features,
-                         body_->Forward(batch.images, nullptr));
+absl::StatusOr<Model::BegunFrame> Model::BeginFrame(
+    const Tensor& images) const {
+  return body_->Begin(images);
+}
+
+absl::StatusOr<Features> Model::FinishClip(
+    std::span<const BegunFrame> frames) const {
+  FRCNN_RETURN_IF_ERROR(RequireFrames(config_, std::ssize(frames)));
+  Features clip = frames[0];
+  for (size_t i = 0; frames.size() > 1 && i < clip.size(); ++i) {
+    std::vector<Tensor> parts;
+    for (const BegunFrame& frame : frames) {
+      Shape shape = frame[i].value.shape();
+      shape.insert(shape.begin() + 1, 1);
+      parts.push_back(frame[i].value.Reshaped(shape));
+    }
+    FRCNN_ASSIGN_OR_RETURN(clip[i].value, ConcatRows(parts));
+  }
+  return body_->Finish(std::move(clip));
+}
+
+absl::StatusOr<Features> Model::Extract(const Minibatch& batch) const {
+  const int frames = config_.preprocess().frames();
+  if (frames > 1 && batch.images.rank() == 4) {
+    FRCNN_ASSIGN_OR_RETURN(const BegunFrame still, BeginFrame(batch.images));
+    return FinishClip(std::vector(frames, still));
+  }
+  FRCNN_RETURN_IF_ERROR(RequireFrames(config_, FramesOf(batch)));
+  return body_->Forward(batch.images, nullptr);
+}
+
+absl::StatusOr<Predictions> Model::FindBoxes(const Features& features,
+                                             const Minibatch& batch) const {
   Predictions predictions;
   FRCNN_ASSIGN_OR_RETURN(predictions.proposals,
                          Propose(features, batch, /*training=*/false));
-  for (const auto& head : heads_)
-    FRCNN_RETURN_IF_ERROR(head->Predict(Pooled(features), batch, predictions));
+  if (!heads_.empty())
+    FRCNN_RETURN_IF_ERROR(
+        heads_[0]->Predict(Pooled(features), batch, predictions));
+  return predictions;
+}
+
+absl::Status Model::Describe(const Features& features, const Minibatch& batch,
+                             Predictions& predictions) const {
+  for (size_t i = 1; i < heads_.size(); ++i) {
+    FRCNN_REQUIRE(predictions.detections.boxes.rank() >= 3,
+                  "there are no detections to describe");
+    FRCNN_RETURN_IF_ERROR(
+        heads_[i]->Predict(Pooled(features), batch, predictions));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Predictions> Model::Predict(const Minibatch& batch) const {
+  FRCNN_ASSIGN_OR_RETURN(const Features features, Extract(batch));
+  FRCNN_ASSIGN_OR_RETURN(Predictions predictions, FindBoxes(features, batch));
+  FRCNN_RETURN_IF_ERROR(Describe(features, batch, predictions));
   return predictions;
 }
 
 absl::StatusOr<std::vector<std::vector<roidb::Object>>> Model::Detect(
     const Minibatch& batch) const {
-  FRCNN_ASSIGN_OR_RETURN(const Predictions predictions, Predict(batch));
-  const auto& [rois, logits] = predictions.proposals;
-  DetectionSets found = heads_.empty() ? DetectionSets{.boxes = rois.boxes,
-                                                       .scores = logits,
-                                                       .counts = rois.counts}
-                                       : predictions.detections;
-  for (Tensor* tensor :
-       {&found.boxes, &found.labels, &found.scores, &found.counts}) {
-    FRCNN_ASSIGN_OR_RETURN(*tensor, tensor->ToHost());
-  }
-  FRCNN_RETURN_IF_ERROR(
-      RequireShape(found.boxes, "the detections",
-                   {std::ssize(batch.sources), kAnyLength, 4}));
-  FRCNN_RETURN_IF_ERROR(RequireShape(found.scores, "their scores",
-                                     {found.boxes.dim(0), found.boxes.dim(1)}));
-  std::vector<std::vector<roidb::Object>> images(batch.sources.size());
-  for (int64_t n = 0; n < std::ssize(images); ++n) {
-    for (int64_t i = 0; i < found.counts.data<int32_t>()[n]; ++i) {
-      const int64_t row = n * found.boxes.dim(1) + i;
-      const float* corners = found.boxes.data<float>() + 4 * row;
-      const double score = found.scores.data<float>()[row];
-      roidb::Object& object = images[n].emplace_back();
-      object.set_label(heads_.empty() ? 1 : found.labels.data<int32_t>()[row]);
-      object.set_score(heads_.empty() ? 1 / (1 + std::exp(-score)) : score);
-      *object.mutable_box() = batch.sources[n].transform.Invert(
-          MakeBox(corners[0], corners[1], corners[2], corners[3]));
-    }
-  }
-  return images;
+  FRCNN_ASSIGN_OR_RETURN(Predictions predictions, Predict(batch));
+  return ToObjects(std::move(predictions), batch.sources, config_);
 }
 
 }  // namespace frcnn

@@ -38,6 +38,9 @@ class Model {
   Parameters& parameters() { return parameters_; }
   const Parameters& parameters() const { return parameters_; }
 
+  // Of the features.
+  const std::vector<Level>& levels() const { return body_->levels(); }
+
   // Where the parameters are, and so where batches must be.
   Device* device() const { return parameters_.device(); }
 
@@ -47,12 +50,30 @@ class Model {
   // The forward pass of training. It records on `objective`'s tape.
   absl::Status AddLosses(const Minibatch& batch, Objective& objective);
 
-  // Several threads may call these at once.
-  absl::StatusOr<Predictions> Predict(const Minibatch& batch) const;
-  // Each image's detections, best first, in its original's coordinates. A model
-  // with no head gives its proposals, with the label 1 and their probabilities.
+  // Several threads may call all that follows at once.
+
+  // Each image's detections, as ToObjects gives them.
   absl::StatusOr<std::vector<std::vector<roidb::Object>>> Detect(
       const Minibatch& batch) const;
+  // The same as tensors, from the three stages below.
+  absl::StatusOr<Predictions> Predict(const Minibatch& batch) const;
+
+  // 1. The body. A model for clips takes a single image as a clip that is
+  // still.
+  absl::StatusOr<Features> Extract(const Minibatch& batch) const;
+  // 2. The proposals, and the first head's detections.
+  absl::StatusOr<Predictions> FindBoxes(const Features& features,
+                                        const Minibatch& batch) const;
+  // 3. The other heads, on `predictions.detections` alone, which the caller may
+  // have thinned out or replaced.
+  absl::Status Describe(const Features& features, const Minibatch& batch,
+                        Predictions& predictions) const;
+
+  // Stage 1 in two parts, for video: what single frames, [N, H, W, 3], give
+  // alone, and the rest, from those of a whole clip.
+  using BegunFrame = Features;
+  absl::StatusOr<BegunFrame> BeginFrame(const Tensor& images) const;
+  absl::StatusOr<Features> FinishClip(std::span<const BegunFrame> frames) const;
 
  private:
   absl::StatusOr<Proposals> Propose(std::span<const Variable> features,

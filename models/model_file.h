@@ -28,11 +28,8 @@ absl::StatusOr<Model> LoadModel(
     const std::filesystem::path& path,
     const std::function<void(ModelConfig&)>& adjust = nullptr);
 
-// Starts `model` from a pretrained classifier, which gives its body and any
-// pretrained trunk, or from a model file, which gives the body, RPN and heads
-// that both have. If that model has other classes, those whose names match
-// carry over. All else is drawn from `seed`. Any other mismatch is an error.
-// `model` is still on the host.
+// Starts `model` from a model file or else a pretrained classifier, as
+// transfer.h describes.
 absl::Status InitializeFrom(const TensorFile& file, uint64_t seed,
                             Model& model);
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "frcnn/base/status.h"
+#include "frcnn/ops/elementwise.h"
 
 namespace frcnn {
 
@@ -24,12 +25,16 @@ absl::Status Objective::AddBoxLoss(std::string name, const Variable& deltas,
   const int64_t rows = targets.labels.size();
   FRCNN_REQUIRE(rows > 0 && deltas.value.size() == targets.deltas.size(),
                 "the deltas do not fit their targets");
+  const int64_t frames = targets.weights.size() / rows;
+  Tensor divisor = denominator;
+  if (frames > 1) {
+    FRCNN_ASSIGN_OR_RETURN(divisor, Scaled(denominator, frames));
+  }
   FRCNN_ASSIGN_OR_RETURN(
       const Loss loss,
       SmoothL1(deltas.value, targets.deltas.Reshaped(deltas.value.shape()),
-               {.outside = targets.weights.Reshaped(
-                    {rows, targets.weights.size() / rows})},
-               sigma, denominator));
+               {.outside = targets.weights.Reshaped({rows, frames})}, sigma,
+               divisor));
   return Add(std::move(name), deltas, loss);
 }
 

@@ -42,7 +42,7 @@ class Objective {
                    const Loss& loss);
 
   // Adds the smooth L1 loss of `deltas`, [N * S, T * 4], on the positive
-  // targets.
+  // targets, over T.
   absl::Status AddBoxLoss(std::string name, const Variable& deltas,
                           const BoxTargets& targets, float sigma,
                           const Tensor& denominator);

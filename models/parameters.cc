@@ -67,12 +67,16 @@ absl::StatusOr<Tensor> Parameter::FromFileLayout(const TensorMap& tensors,
   return tensor.Reshaped(LastAxisSecond(spec.shape)).Permuted(axes);
 }
 
+RandomKey WeightKey(uint64_t seed, std::string_view name) {
+  RandomKey key = RandomKey(seed).Fork(Purpose::kWeights);
+  for (const unsigned char letter : name) key = key.Fork(letter);
+  return key;
+}
+
 void Parameters::Initialize(uint64_t seed) {
   for (Parameter& parameter : parameters_) {
     if (parameter.value.defined()) continue;
-    RandomKey key = RandomKey(seed).Fork(Purpose::kWeights);
-    for (const unsigned char letter : parameter.spec.name)
-      key = key.Fork(letter);
+    const RandomKey key = WeightKey(seed, parameter.spec.name);
     parameter.value = Tensor::Empty(parameter.spec.shape);
     float* values = parameter.value.data<float>();
     const Init init = parameter.spec.init;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "frcnn/base/random.h"
 #include "frcnn/models/tape.h"
 #include "frcnn/tensor/safetensors.h"
 #include "frcnn/tensor/tensor.h"
@@ -20,6 +21,13 @@ namespace frcnn {
 struct Init {
   float mean = 0;
   float deviation = 0;
+};
+
+// Of a 1x1 layer that has `frames` frames side by side in its input channels.
+// If `group` is positive, each so many outputs also come once for each frame.
+struct FoldedTime {
+  int64_t frames = 1;
+  int64_t group = 0;
 };
 
 struct ParameterSpec {
@@ -36,6 +44,9 @@ struct ParameterSpec {
   // For a tensor whose first axis is the classes, from the background on: the
   // rows of each. Otherwise 0.
   int64_t rows_per_class = 0;
+  // Whether the last axis is the keypoints' heatmaps.
+  bool per_keypoint = false;
+  FoldedTime folded;
   // What pretrained classifiers call it. Empty for a layer that they lack.
   std::vector<std::string> pretrained_names;
 };
@@ -56,6 +67,9 @@ struct Parameter {
   Tensor value;
   Gradient gradient;
 };
+
+// What the parameter called `name` draws from.
+RandomKey WeightKey(uint64_t seed, std::string_view name);
 
 class Parameters {
  public:

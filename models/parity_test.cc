@@ -8,14 +8,30 @@
 #include <vector>
 
 #include "frcnn/base/testing.h"
+#include "frcnn/data/raster.h"
 #include "frcnn/models/builder.h"
 #include "frcnn/models/config_text.h"
+#include "frcnn/models/labels.h"
 #include "frcnn/models/presets.h"
+#include "frcnn/sampling/pack.h"
 #include "frcnn/sampling/preprocessor.h"
 #include "frcnn/tensor/testing.h"
 
 namespace frcnn {
 namespace {
+
+// `pixels` is uint8 [H, W].
+roidb::Mask MaskOf(const Tensor& pixels) {
+  roidb::Mask mask;
+  auto& counts = *mask.mutable_runs()->mutable_counts();
+  counts.Add(0);
+  for (const Tensor columns = pixels.Permuted({1, 0});
+       const uint8_t pixel : columns.values<uint8_t>()) {
+    if (pixel == counts.size() % 2) counts.Add(0);
+    ++*counts.rbegin();
+  }
+  return mask;
+}
 
 class Parity : public testing::TestWithParam<std::string> {
  protected:
@@ -53,7 +69,32 @@ class Parity : public testing::TestWithParam<std::string> {
                      .counts = Recorded("objects.counts"),
                      .labels = Recorded("objects.labels")};
     batch.random_keys = Tensor::Of({count}, keys);
+    if (model.config().has_mask_head()) AddOutlines(model, batch);
     return batch;
+  }
+
+  // From the labels of the original images, as the loader does.
+  void AddOutlines(const Model& model, Minibatch& batch) const {
+    roidb::Roidb roidb;
+    for (ImageSource& source : batch.sources) {
+      source.index = roidb.images_size();
+      roidb::Image& image = *roidb.add_images();
+      image.set_width(source.transform.original.width);
+      image.set_height(source.transform.original.height);
+      const Tensor& masks = Recorded(absl::StrCat("masks.", source.index));
+      for (int64_t i = 0; i < masks.dim(0); ++i) {
+        roidb::Object& object = *image.add_objects();
+        object.set_label(1);
+        *object.mutable_mask() = MaskOf(masks[i]);
+        const Tensor points =
+            Recorded(absl::StrCat("keypoints.", source.index))[i];
+        for (const float value : points.values<float>())
+          object.add_keypoints(value);
+      }
+    }
+    batch.masks = PackMasks(roidb, batch.sources, batch.objects);
+    batch.keypoints = PackKeypoints(roidb, batch.sources, batch.objects,
+                                    LayoutOf(model.config().keypoint_head()));
   }
 
   const TensorFile file_ = ReadSafetensors(GetParam()).value();
@@ -97,13 +138,14 @@ TEST_P(Parity, LossesAndGradients) {
     EXPECT_LT(error, 1e-3) << name;
     worst = std::max(worst, {error, name});
   };
-  ASSERT_EQ(objective.terms().size(), 4);
+  ASSERT_EQ(objective.terms().size(), model.config().has_mask_head() ? 6 : 4);
   for (const LossTerm& term : objective.terms())
     compare("loss." + term.name, term.value, worst_loss);
   for (Parameter& parameter : model.parameters()) {
     const std::string name = "gradient." + parameter.spec.name;
     ASSERT_EQ(parameter.spec.trained, file_.tensors.contains(name)) << name;
-    if (parameter.spec.trained)
+    // A softmax does not feel a bias, so that gradient is all rounding.
+    if (parameter.spec.trained && !name.ends_with("kps_score_lowres.bias"))
       compare(name,
               parameter.ToFileLayout(parameter.gradient.Accumulator()).value(),
               worst_gradient);
@@ -141,10 +183,35 @@ TEST_P(Parity, ProposalsAndDetections) {
   }
 }
 
+TEST_P(Parity, MasksAndKeypoints) {
+  const Model model = MakeModel();
+  if (!model.config().has_mask_head()) GTEST_SKIP();
+  const auto detections = model.Detect(MakeBatch(model)).value();
+  int64_t pixels = 0;
+  for (int64_t n = 0; n < std::ssize(detections); ++n) {
+    const Tensor& masks = Recorded(absl::StrCat("found_masks.", n));
+    const Tensor& keypoints = Recorded(absl::StrCat("found_keypoints.", n));
+    for (int64_t i = 0; i < masks.dim(0); ++i) {
+      const roidb::Object& object = detections[n].at(i);
+      const Raster ours(object.mask(), masks.dim(1), masks.dim(2));
+      const Raster theirs(MaskOf(masks[i]), masks.dim(1), masks.dim(2));
+      EXPECT_LE(ours.area() + theirs.area() - 2 * ours.Shared(theirs),
+                theirs.area() / 200);
+      pixels += theirs.area();
+      for (int k = 0; k < keypoints[i].size(); ++k) {
+        if (k % 3 == 2) continue;
+        EXPECT_NEAR(object.keypoints(k), keypoints[i].data<float>()[k], 0.01);
+      }
+    }
+  }
+  EXPECT_GT(pixels, 100);
+}
+
 std::vector<std::string> Recordings() {
   if (const char* path = std::getenv("FRCNN_PARITY_FILE")) return {path};
   return {"models/testdata/parity_r18.safetensors",
-          "models/testdata/parity_r50.safetensors"};
+          "models/testdata/parity_r50.safetensors",
+          "models/testdata/parity_heads.safetensors"};
 }
 
 INSTANTIATE_TEST_SUITE_P(Torchvision, Parity, testing::ValuesIn(Recordings()));

@@ -9,6 +9,8 @@ absl::StatusOr<Pooler> Pooler::Build(const RoiAlignConfig& config,
                                      const std::vector<Level>& levels) {
   const int size = config.size();
   FRCNN_REQUIRE(size >= 1 && size <= 64, "roi_align.size must be from 1 to 64");
+  FRCNN_REQUIRE(config.sampling_ratio() >= 0 && config.sampling_ratio() <= 16,
+                "roi_align.sampling_ratio must be from 0 to 16");
   return Pooler(
       RoiAlignOptions{
           .size = size,

@@ -27,7 +27,7 @@ class Pooler {
   // Of one region: [P, P, C].
   const Shape& shape() const { return shape_; }
 
-  // [N * R, P, P, C].
+  // [N * R, (T,) P, P, C].
   absl::StatusOr<Variable> Forward(std::span<const Variable> features,
                                    const BoxSets& rois, Tape* tape) const;
 

@@ -69,6 +69,55 @@ constexpr std::string_view kTiny = R"pb(
   box_head { mlp { width: 128 } }
 )pb";
 
+// The second of each pair is merged over the first, for the tiny presets.
+constexpr std::string_view kMasks[] = {
+    "mask_head { aligned: true channels: 64 }",
+    "mask_head { pool_size: 8 layers: 2 channels: 32 }"};
+constexpr std::string_view kKeypoints[] = {
+    "keypoint_head { aligned: true layers: 5 channels: 64 upscale: 1 }",
+    "keypoint_head { pool_size: 8 layers: 3 channels: 32 }"};
+
+// The sets that have masks and keypoints are seldom large.
+constexpr std::string_view kAugmented =
+    "preprocess { min_crop: 0.8 color_jitter: 0.2 }";
+
+// Only res4 looks at other frames, for half as much again as they cost alone.
+constexpr std::string_view kLiteTubes = R"pb(
+  preprocess { frames: 3 }
+  clip { temporal_stages: 4 head_taps: 1 }
+  resnet { last_stage: 4 }
+  roi_sampling { samples: 32 }
+)pb";
+
+constexpr std::string_view kDetectAndTrack = R"pb(
+  preprocess {
+    frames: 3
+    short_side: 256
+    train_short_sides: [ 128, 196, 256 ]
+    max_long_side: 333
+    pad_multiple: 16
+  }
+  clip { temporal_stages: [ 3, 4 ] }
+  resnet { depth: 18 last_stage: 4 }
+  no_neck {}
+  rpn {
+    anchors {
+      levels { sizes: [ 64, 128, 256, 512 ] }
+      aspect_ratios: [ 0.5, 1, 2 ]
+      style: CLASSIC
+      nominal_stride: true
+    }
+    proposals { train_pre_nms: 12000 test_pre_nms: 6000 }
+  }
+  box_head {
+    roi_align {}
+    res5 { stride: 1 }
+    delta_weights {}
+    smooth_l1_sigma: 1
+  }
+  keypoint_head {}
+)pb";
+
 // py-faster-rcnn's end-to-end settings, less the body and the trunk.
 constexpr std::string_view kOriginal = R"pb(
   preprocess {
@@ -155,9 +204,28 @@ struct Preset {
   std::vector<std::string> texts;
 };
 
+// The lite or tiny preset of `family`.
+Preset Small(const std::string& family, bool tiny) {
+  Preset preset(family + (tiny ? "_rcnn_tiny" : "_rcnn_lite"), {kLite});
+  std::vector<std::string>& texts = preset.texts;
+  const bool tubes = family == "tube";
+  if (tubes) texts.emplace_back(kLiteTubes);
+  if (family != "faster" && !tiny) texts.emplace_back(kAugmented);
+  if (tubes || family.starts_with("mask"))
+    texts.insert(texts.end(), kMasks, kMasks + 1 + tiny);
+  if (tubes || family.ends_with("keypoint"))
+    texts.insert(texts.end(), kKeypoints, kKeypoints + 1 + tiny);
+  if (tiny) texts.emplace_back(kTiny);
+  return preset;
+}
+
 std::vector<Preset> Presets() {
-  std::vector<Preset> presets = {{"faster_rcnn_lite", {kLite}},
-                                 {"faster_rcnn_tiny", {kLite, kTiny}}};
+  std::vector<Preset> presets;
+  for (const bool tiny : {false, true}) {
+    for (const char* family :
+         {"faster", "mask", "keypoint", "mask_keypoint", "tube"})
+      presets.push_back(Small(family, tiny));
+  }
   for (const int depth : {18, 34, 50, 101, 152}) {
     presets.push_back({absl::StrCat("faster_rcnn_r", depth, "_fpn"),
                        {absl::Substitute(kTorchvision, depth)}});
@@ -168,7 +236,13 @@ std::vector<Preset> Presets() {
   }
   presets.insert(
       presets.end(),
-      {{"faster_rcnn_vgg16", {kOriginal, kVgg16}},
+      {{"mask_rcnn_r50_fpn",
+        {absl::Substitute(kTorchvision, 50), "mask_head {}"}},
+       {"keypoint_rcnn_r50_fpn",
+        {absl::Substitute(kTorchvision, 50), "keypoint_head {}",
+         "preprocess { train_short_sides: [640, 672, 704, 736, 768, 800] }"}},
+       {"keypoint_rcnn_r18_3d", {kDetectAndTrack}},
+       {"faster_rcnn_vgg16", {kOriginal, kVgg16}},
        {"faster_rcnn_vgg16_alternating", {kOriginal, kVgg16, kTwoImages}},
        {"fast_rcnn_vgg16", {kOriginal, kVgg16, kTwoImages, kFast}},
        {"rpn_vgg16", {kOriginal, kVgg16, kProposer}},

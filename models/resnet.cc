@@ -68,7 +68,8 @@ struct BlockLayers {
 };
 
 Block MakeBlock(const BlockLayers& layers, const Blueprint& plan,
-                int64_t inputs, int64_t width, int64_t outputs, int stride) {
+                int64_t inputs, int64_t width, int64_t outputs, int stride,
+                int taps) {
   // Frozen norms do not normalise random weights. Small branches keep the
   // variance from doubling in each block, so that a model learns from scratch.
   const float last_weight = 1 / std::sqrt(plan.blocks[0] + plan.blocks[1] +
@@ -77,12 +78,14 @@ Block MakeBlock(const BlockLayers& layers, const Blueprint& plan,
   if (plan.bottleneck) {
     block.branch = {
         layers.Make("conv1", "bn1", {width, 1, 1, inputs}, 1),
-        layers.Make("conv2", "bn2", {width, 3, 3, width}, stride),
+        layers.Make("conv2", "bn2", KernelShape(width, taps, 3, width), stride),
         layers.Make("conv3", "bn3", {outputs, 1, 1, width}, 1, last_weight)};
   } else {
     block.branch = {
-        layers.Make("conv1", "bn1", {width, 3, 3, inputs}, stride),
-        layers.Make("conv2", "bn2", {outputs, 3, 3, width}, 1, last_weight)};
+        layers.Make("conv1", "bn1", KernelShape(width, taps, 3, inputs),
+                    stride),
+        layers.Make("conv2", "bn2", KernelShape(outputs, taps, 3, width), 1,
+                    last_weight)};
   }
   if (stride != 1 || inputs != outputs) {
     block.projection = layers.Make("downsample.0", "downsample.1",
@@ -102,7 +105,7 @@ int64_t Channels(const ResNetConfig& config, const Blueprint& plan,
 class Stage {
  public:
   Stage(const ResNetConfig& config, const Blueprint& plan, int number,
-        int stride, bool trained, std::string_view prefix,
+        int stride, int taps, bool trained, std::string_view prefix,
         Parameters& parameters) {
     for (int b = 0; b < plan.blocks[number - 2]; ++b) {
       const BlockLayers layers = {
@@ -111,7 +114,7 @@ class Stage {
       blocks_.push_back(MakeBlock(
           layers, plan, Channels(config, plan, b == 0 ? number - 1 : number),
           int64_t{config.width()} << (number - 2),
-          Channels(config, plan, number), b == 0 ? stride : 1));
+          Channels(config, plan, number), b == 0 ? stride : 1, taps));
     }
   }
 
@@ -129,12 +132,16 @@ class Stage {
 class ResNet : public Body {
  public:
   ResNet(const ResNetConfig& config, const Blueprint& plan, int finest_stride,
-         Parameters& parameters)
+         const ResNetOptions& options, Parameters& parameters)
       : stem_(BlockLayers{parameters, config, config.frozen_stages() < 1,
                           kBodyPrefix}
                   .Make("conv1", "bn1", {config.width(), 7, 7, 3}, 2)) {
     for (int number = 2; number <= config.last_stage(); ++number) {
-      stages_.emplace_back(config, plan, number, number == 2 ? 1 : 2,
+      const int taps = std::ranges::count(options.temporal_stages, number) > 0
+                           ? options.taps
+                           : 1;
+      if (taps == 1 && per_frame_stages_ == stages_.size()) ++per_frame_stages_;
+      stages_.emplace_back(config, plan, number, number == 2 ? 1 : 2, taps,
                            number > config.frozen_stages(), kBodyPrefix,
                            parameters);
       if (1 << number >= finest_stride)
@@ -145,23 +152,47 @@ class ResNet : public Body {
 
   const std::vector<Level>& levels() const override { return levels_; }
 
-  absl::StatusOr<std::vector<Variable>> Forward(const Tensor& images,
-                                                Tape* tape) const override {
+  absl::StatusOr<Features> Forward(const Tensor& images,
+                                   Tape* tape) const override {
+    FRCNN_ASSIGN_OR_RETURN(Features stem, RunStem(images, tape));
+    return RunStages(std::move(stem), 0, stages_.size(), tape);
+  }
+
+  absl::StatusOr<Features> Begin(const Tensor& images) const override {
+    FRCNN_ASSIGN_OR_RETURN(Features stem, RunStem(images, nullptr));
+    return RunStages(std::move(stem), 0, per_frame_stages_, nullptr);
+  }
+
+  absl::StatusOr<Features> Finish(Features begun) const override {
+    return RunStages(std::move(begun), per_frame_stages_, stages_.size(),
+                     nullptr);
+  }
+
+ private:
+  absl::StatusOr<Features> RunStem(const Tensor& images, Tape* tape) const {
     FRCNN_ASSIGN_OR_RETURN(Variable x,
                            stem_.Forward({images}, tape, {.relu = true}));
     FRCNN_ASSIGN_OR_RETURN(
         x, MaxPool(x, {.size = 3, .stride = 2, .padding = 1}, tape));
-    std::vector<Variable> features;
-    for (size_t i = 0; i < stages_.size(); ++i) {
-      FRCNN_ASSIGN_OR_RETURN(x, stages_[i].Forward(std::move(x), tape));
-      if (i + levels_.size() >= stages_.size()) features.push_back(x);
-    }
-    return features;
+    return Features{x};
   }
 
- private:
+  // `maps` are the levels so far, and last the input of stage `begin`.
+  absl::StatusOr<Features> RunStages(Features maps, size_t begin, size_t end,
+                                     Tape* tape) const {
+    for (size_t i = begin; i < end; ++i) {
+      const bool input_is_level = i + levels_.size() > stages_.size();
+      if (input_is_level) maps.push_back(maps.back());
+      FRCNN_ASSIGN_OR_RETURN(maps.back(),
+                             stages_[i].Forward(std::move(maps.back()), tape));
+    }
+    return maps;
+  }
+
   ConvLayer stem_;
   std::vector<Stage> stages_;
+  // Those before the first that looks at other frames.
+  size_t per_frame_stages_ = 0;
   std::vector<Level> levels_;
 };
 
@@ -169,8 +200,8 @@ class Res5 : public Trunk {
  public:
   Res5(const ResNetConfig& config, const Blueprint& plan, int stride,
        Parameters& parameters)
-      : stage_(config, plan, 5, stride, /*trained=*/true, kTrunkPrefix,
-               parameters),
+      : stage_(config, plan, 5, stride, /*taps=*/1, /*trained=*/true,
+               kTrunkPrefix, parameters),
         width_(Channels(config, plan, 5)) {}
 
   int64_t width() const override { return width_; }
@@ -206,16 +237,20 @@ absl::StatusOr<Blueprint> BlueprintOf(const ResNetConfig& config) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Body>> BuildResNet(
-    const ResNetConfig& config, std::optional<int> finest_stride,
-    Parameters& parameters) {
+absl::StatusOr<std::unique_ptr<Body>> BuildResNet(const ResNetConfig& config,
+                                                  const ResNetOptions& options,
+                                                  Parameters& parameters) {
   FRCNN_ASSIGN_OR_RETURN(const Blueprint plan, BlueprintOf(config));
   const int coarsest = 1 << config.last_stage();
-  const int finest = finest_stride.value_or(coarsest);
+  const int finest = options.finest_stride.value_or(coarsest);
   FRCNN_REQUIRE(finest >= 4 && coarsest % finest == 0,
                 "finest_stride must be a power of two from 4 to ", coarsest,
                 ", not ", finest);
-  return std::make_unique<ResNet>(config, plan, finest, parameters);
+  for (const int stage : options.temporal_stages) {
+    FRCNN_REQUIRE(stage >= 2 && stage <= 5,
+                  "clip.temporal_stages must be from 2 to 5, not ", stage);
+  }
+  return std::make_unique<ResNet>(config, plan, finest, options, parameters);
 }
 
 absl::StatusOr<std::unique_ptr<Trunk>> BuildRes5(const Res5Config& config,

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "frcnn/models/body.h"
@@ -12,12 +13,18 @@
 
 namespace frcnn {
 
+struct ResNetOptions {
+  // The levels are the stages from this stride on, or else the last.
+  std::optional<int> finest_stride;
+  // For clips: the stages whose 3x3 kernels also span `taps` frames.
+  std::vector<int> temporal_stages;
+  int taps = 1;
+};
+
 // A ResNet with frozen batch norm, whose bottlenecks stride in their 3x3 layer.
-// Its levels are its stages from the stride `finest_stride` on, or else its
-// last.
-absl::StatusOr<std::unique_ptr<Body>> BuildResNet(
-    const ResNetConfig& config, std::optional<int> finest_stride,
-    Parameters& parameters);
+absl::StatusOr<std::unique_ptr<Body>> BuildResNet(const ResNetConfig& config,
+                                                  const ResNetOptions& options,
+                                                  Parameters& parameters);
 
 // The fifth stage of `body`, which ends at its fourth, as a box head's trunk.
 absl::StatusOr<std::unique_ptr<Trunk>> BuildRes5(const Res5Config& config,

@@ -67,6 +67,11 @@ struct Variable {
   std::shared_ptr<Gradient> gradient;
   // Whether the value came straight from a ReLU.
   bool rectified = false;
+
+  // The same variable, in another shape of the same size.
+  Variable Reshaped(Shape shape) const {
+    return {value.Reshaped(std::move(shape)), gradient, rectified};
+  }
 };
 
 class Tape {

@@ -71,6 +71,46 @@ frcnn_proto(
     deps = ["//models:model_proto"],
 )
 
+frcnn_binary(
+    name = "convert",
+    srcs = ["convert.cc"],
+    deps = [
+        ":command",
+        ":train_proto",
+        "//base:status",
+        "//data:records",
+        "//models:config_text",
+        "//models:model_file",
+        "//models:presets",
+        "//models:torchvision",
+        "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "heads_test",
+    size = "medium",
+    shard_count = 2,
+    deps = [
+        ":detect_job",
+        ":recipe",
+        ":train_job",
+        ":training",
+        "//base:file",
+        "//base:parallel",
+        "//base:testing",
+        "//data:image",
+        "//data:records",
+        "//models:builder",
+        "//models:config_text",
+        "//models:labels",
+        "//models:model_file",
+        "//models:presets",
+        "//sampling:loader",
+        "//third_party:json",
+    ],
+)
+
 frcnn_library(
     name = "accumulate",
     srcs = ["accumulate.cc"],
@@ -132,8 +172,9 @@ frcnn_library(
         ":progress",
         "//base:file",
         "//base:status",
-        "//data:draw",
+        "//data:coco_results",
         "//data:image",
+        "//models:draw_detections",
         "//models:model_file",
         "//sampling:prefetcher",
         "//sampling:preprocessor",
@@ -202,6 +243,7 @@ frcnn_library(
         "//base:status",
         "//data:dataset",
         "//data:records",
+        "//data:shapes",
         "//models:config_text",
         "//models:fit_to_data",
         "//models:presets",
@@ -281,6 +323,7 @@ frcnn_library(
         "//base:status",
         "//data:dataset",
         "//models:config_text",
+        "//models:labels",
         "//models:model",
         "//models:model_file",
         "//sampling:loader",
@@ -398,7 +441,6 @@ frcnn_test(
     srcs = [name + ".cc"],
     deps = [job],
 ) for name, job in [
-    ("convert", "//trainer/converting"),
     ("track", "//trainer/video"),
 ] if glob(
     [name + ".cc"],

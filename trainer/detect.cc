@@ -8,9 +8,10 @@
 
 ABSL_FLAG(std::string, model, "", "a model file or checkpoint");
 ABSL_FLAG(std::string, json, "",
-          "writes file, label, score and bbox [x, y, w, h] here");
+          "writes file, label, score, bbox [x, y, w, h] and any segmentation "
+          "and keypoints here");
 ABSL_FLAG(std::string, draw, "",
-          "writes the images with their boxes into this folder");
+          "writes the images with what was found into this folder");
 ABSL_FLAG(float, min_score, 0.5f,
           "leaves out less certain detections (default: 0.5)");
 

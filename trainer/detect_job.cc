@@ -1,13 +1,13 @@
 #include "frcnn/trainer/detect_job.h"
 
-#include <cmath>
 #include <set>
 
 #include "absl/strings/str_format.h"
 #include "frcnn/base/file.h"
 #include "frcnn/base/status.h"
-#include "frcnn/data/draw.h"
+#include "frcnn/data/coco_results.h"
 #include "frcnn/data/image.h"
+#include "frcnn/models/draw_detections.h"
 #include "frcnn/models/model_file.h"
 #include "frcnn/sampling/prefetcher.h"
 #include "frcnn/sampling/preprocessor.h"
@@ -70,20 +70,16 @@ absl::Status NameDrawings(const fs::path& folder,
   return absl::OkStatus();
 }
 
-std::string JsonEntry(const fs::path& file, const std::string& label,
-                      const roidb::Object& object) {
-  const auto round = [](double value, double scale) {
-    return std::round(value * scale) / scale;
+absl::StatusOr<std::string> JsonEntry(const fs::path& file,
+                                      const std::string& label,
+                                      const roidb::Object& object) {
+  const auto quoted = [](const std::string& text) {
+    return nlohmann::json(text).dump(-1, ' ', false,
+                                     nlohmann::json::error_handler_t::replace);
   };
-  const roidb::Box& box = object.box();
-  const nlohmann::ordered_json entry = {
-      {"file", file.string()},
-      {"label", label},
-      {"score", round(object.score(), 1e6)},
-      {"bbox",
-       {round(box.x1(), 1e3), round(box.y1(), 1e3),
-        round(box.x2() - box.x1(), 1e3), round(box.y2() - box.y1(), 1e3)}}};
-  return entry.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  FRCNN_ASSIGN_OR_RETURN(const std::string fields, CocoObjectFields(object));
+  return absl::StrCat("{\"file\":", quoted(file.string()),
+                      ",\"label\":", quoted(label), ",", fields, "}");
 }
 
 }  // namespace
@@ -138,8 +134,9 @@ absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
       const std::string& label = classes[object.label() - 1];
       const roidb::Box& box = object.box();
       if (!job.json.empty()) {
-        absl::StrAppend(&json, objects > 0 ? ",\n" : "\n",
-                        JsonEntry(file, label, object));
+        FRCNN_ASSIGN_OR_RETURN(const std::string entry,
+                               JsonEntry(file, label, object));
+        absl::StrAppend(&json, objects > 0 ? ",\n" : "\n", entry);
       } else if (job.draw.empty()) {
         progress.Print(absl::StrFormat("%s  %s  %.3f  [%.1f, %.1f, %.1f, %.1f]",
                                        file.string(), label, object.score(),
@@ -149,7 +146,7 @@ absl::Status RunDetectJob(const DetectJob& job, ProgressLine& progress) {
       ++objects;
     }
     if (!job.draw.empty()) {
-      DrawObjects(found[0], classes, pixels);
+      DrawDetections(model.config(), found[0], pixels);
       FRCNN_RETURN_IF_ERROR(WriteImage(job.draw / pictures[i].drawing, pixels));
     }
     progress.Update("image", i + 1, std::ssize(pictures));

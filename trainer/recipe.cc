@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/shapes.h"
 #include "frcnn/models/config_text.h"
 #include "frcnn/models/fit_to_data.h"
 #include "frcnn/models/presets.h"
@@ -63,11 +65,32 @@ constexpr std::string_view kOriginal = R"pb(
   }
 )pb";
 
+// Detect-and-Track's. Its epochs are 13,000 steps on some 7,500 clips.
+constexpr std::string_view kDetectAndTrack = R"pb(
+  batch: 16
+  solver {
+    sgd {}
+    learning_rate: 0.001
+    bias_rate_factor: 2
+    max_warmup_steps: 500
+    warmup_factor: 0.333
+    step_decay { at: [ 0.769, 0.923 ] }
+  }
+)pb";
+
 Schedule ScheduleOf(std::string_view preset) {
+  // Each frame is in three clips, and much like its neighbours.
+  if (preset.starts_with("tube_")) {
+    return {.settings = {kQuick, "batch: 2"},
+            .epochs = 4,
+            .least_images = preset.ends_with("_tiny") ? 4000. : 1400.,
+            .most_pixels = 4e8,
+            .vary_scale = true};
+  }
   if (preset.ends_with("_lite")) {
     return {.settings = {kQuick},
             .epochs = 30,
-            .least_images = 3200,
+            .least_images = preset.starts_with("faster_") ? 3200. : 2400.,
             .most_pixels = 8e8,
             .vary_scale = true};
   }
@@ -77,6 +100,13 @@ Schedule ScheduleOf(std::string_view preset) {
             .least_images = 6000,
             .most_pixels = 2e8,
             .vary_scale = true};
+  }
+  if (preset.ends_with("_3d"))
+    return {.settings = {kDetectAndTrack}, .epochs = 28};
+  if (preset == "keypoint_rcnn_r50_fpn") {
+    return {.settings = {kReference,
+                         "solver { step_decay { at: [0.783, 0.935] } }"},
+            .epochs = 46};
   }
   if (preset.ends_with("_fpn")) return {.settings = {kReference}, .epochs = 26};
   if (preset.ends_with("_alternating"))
@@ -120,6 +150,42 @@ void Unfreeze(ModelConfig& model) {
   if (model.has_vgg_cnn_m()) unfreeze(model.mutable_vgg_cnn_m());
 }
 
+// Gives `model` the heads that there are labels for, from `preset`, unless it
+// has declined them, and no others.
+void FitHeads(const LabelKinds& labels, const ModelConfig& preset,
+              ModelConfig& model) {
+  if (!labels.masks && model.has_mask_head()) model.clear_masks();
+  if (!labels.keypoints && model.has_keypoint_head()) model.clear_keypoints();
+  if (!model.has_box_head()) return;
+  if (labels.masks && preset.has_mask_head() &&
+      model.masks_case() == ModelConfig::MASKS_NOT_SET)
+    *model.mutable_mask_head() = preset.mask_head();
+  if (labels.keypoints && preset.has_keypoint_head() &&
+      model.keypoints_case() == ModelConfig::KEYPOINTS_NOT_SET)
+    *model.mutable_keypoint_head() = preset.keypoint_head();
+}
+
+absl::Status CheckHeads(const TrainConfig& config, const roidb::Roidb& train,
+                        const LabelKinds& labels) {
+  const ModelConfig& model = config.model();
+  const bool any_mask =
+      std::ranges::any_of(train.images(), [](const roidb::Image& image) {
+        return std::ranges::any_of(image.objects(), &roidb::Object::has_mask);
+      });
+  FRCNN_REQUIRE(any_mask || !model.has_mask_head(),
+                "the model has a mask_head, but the data has no masks; leave "
+                "out --preset to get one that suits it");
+  FRCNN_REQUIRE(labels.keypoints || !model.has_keypoint_head(),
+                "the model has a keypoint_head, but the data has no keypoints; "
+                "leave out --preset to get one that suits it");
+  FRCNN_REQUIRE(
+      !config.has_alternating() ||
+          !(model.has_mask_head() || model.has_keypoint_head() ||
+            model.preprocess().frames() > 1),
+      "alternating training is for boxes in images; use end_to_end {}");
+  return absl::OkStatus();
+}
+
 double DefaultRate(const TrainConfig& config, bool fine_tuning) {
   if (!config.solver().has_adamw()) return 0.02 * config.batch() / 16;
   return (config.init() == kNoInit ? 1e-3
@@ -130,7 +196,9 @@ double DefaultRate(const TrainConfig& config, bool fine_tuning) {
 
 void FitSchedule(const Schedule& schedule, const TrainingData& data,
                  bool fine_tuning, TrainConfig& config) {
-  const double pixels = MeanPixels(data.train, config.model().preprocess());
+  const PreprocessOptions& sizes = config.model().preprocess();
+  const double pixels =
+      MeanPixels(data.train, sizes) * std::max(sizes.frames(), 1);
   const int images = data.train.images_size();
   // A run on large images sees few of them, and needs the updates.
   if (!config.has_batch()) config.set_batch(pixels > 4e5 ? 2 : 4);
@@ -147,13 +215,6 @@ void FitSchedule(const Schedule& schedule, const TrainingData& data,
     config.set_steps(10 * std::ceil(seen / config.batch() / 10));
   }
 
-  if (!config.has_images_per_pass()) {
-    // More at once is no faster on a CPU.
-    constexpr double kPixelsPerPass = 4e6;
-    const int64_t passes =
-        CeilDiv(config.batch(), std::max(1.0, kPixelsPerPass / pixels));
-    config.set_images_per_pass(CeilDiv(config.batch(), passes));
-  }
   if (!config.validation().has_every()) {
     // Detecting costs about a third of training, so this is under a tenth of
     // the run.
@@ -166,6 +227,31 @@ void FitSchedule(const Schedule& schedule, const TrainingData& data,
 
 }  // namespace
 
+bool IsBuiltIn(const DatasetRequest& request) {
+  std::error_code error;
+  return request.data.empty() ||
+         (BuiltInShapes(std::string(request.data)) &&
+          !std::filesystem::exists(request.data, error));
+}
+
+std::string DefaultPreset(const DatasetRequest& request,
+                          const TrainingData& data,
+                          const TrainConfig& overrides) {
+  const bool tiny = IsBuiltIn(request) &&
+                    (overrides.init().empty() || overrides.init() == kNoInit);
+  // Half a model, or one that trains by halves, is for boxes in images.
+  const bool plain = overrides.model().has_no_rpn() ||
+                     overrides.model().has_no_box_head() ||
+                     overrides.has_alternating();
+  const LabelKinds labels = plain ? LabelKinds() : FindLabelKinds(data.train);
+  const char* family = labels.tracks                      ? "tube"
+                       : labels.masks && labels.keypoints ? "mask_keypoint"
+                       : labels.masks                     ? "mask"
+                       : labels.keypoints                 ? "keypoint"
+                                                          : "faster";
+  return absl::StrCat(family, tiny ? "_rcnn_tiny" : "_rcnn_lite");
+}
+
 absl::StatusOr<TrainConfig> ResolveConfig(const Recipe& recipe,
                                           const TrainingData& data) {
   FRCNN_REQUIRE(data.train.images_size() > 0,
@@ -176,8 +262,11 @@ absl::StatusOr<TrainConfig> ResolveConfig(const Recipe& recipe,
   for (const std::string_view text : schedule.settings)
     FRCNN_RETURN_IF_ERROR(OverrideWithText(text, config));
   ModelConfig& model = *config.mutable_model();
-  FRCNN_ASSIGN_OR_RETURN(model, ModelPreset(recipe.preset));
-  if (recipe.model) model = *recipe.model;
+  FRCNN_ASSIGN_OR_RETURN(const ModelConfig preset, ModelPreset(recipe.preset));
+  model = recipe.model.value_or(preset);
+  const LabelKinds labels = FindLabelKinds(data.train);
+  if (recipe.model || recipe.preset.starts_with("tube_"))
+    FitHeads(labels, preset, model);
   MakeRoomForObjects(data.train, model);
   if (recipe.overrides.model().preprocess().has_short_side()) {
     // These follow from it.
@@ -189,6 +278,7 @@ absl::StatusOr<TrainConfig> ResolveConfig(const Recipe& recipe,
                 "batch must be positive");
   FRCNN_REQUIRE(model.preprocess().short_side() > 0,
                 "the size must be positive");
+  FRCNN_RETURN_IF_ERROR(CheckHeads(config, data.train, labels));
 
   FitToData(data.train, schedule.vary_scale, model);
   if (!config.has_init()) config.set_init(DefaultInit(model));

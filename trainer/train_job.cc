@@ -23,21 +23,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsBuiltIn(const DatasetRequest& request) {
-  std::error_code error;
-  return request.data.empty() ||
-         (request.data == "shapes" && !fs::exists(request.data, error));
-}
-
-absl::StatusOr<Recipe> ChooseRecipe(const TrainJob& job) {
+absl::StatusOr<Recipe> ChooseRecipe(const TrainJob& job,
+                                    const TrainingData& data) {
   Recipe recipe = {.preset = job.preset, .overrides = job.overrides};
   if (!job.proposals.empty())
     recipe.overrides.mutable_model()->mutable_no_rpn();
   if (!recipe.preset.empty()) return recipe;
   const std::string& init = job.overrides.init();
-  recipe.preset = IsBuiltIn(job.data) && (init.empty() || init == kNoInit)
-                      ? "faster_rcnn_tiny"
-                      : "faster_rcnn_lite";
+  recipe.preset = DefaultPreset(job.data, data, recipe.overrides);
   std::error_code error;
   if (init != kNoInit && fs::is_regular_file(init, error)) {
     FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ReadSafetensors(init));
@@ -194,8 +187,8 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
   FRCNN_REQUIRE(job.checkpoint_every >= 0,
                 "--checkpoint_every must not be negative");
   const auto start = std::chrono::steady_clock::now();
-  FRCNN_ASSIGN_OR_RETURN(const Recipe recipe, ChooseRecipe(job));
   FRCNN_ASSIGN_OR_RETURN(TrainingData data, LoadForTraining(job.data));
+  FRCNN_ASSIGN_OR_RETURN(const Recipe recipe, ChooseRecipe(job, data));
   FRCNN_ASSIGN_OR_RETURN(const TrainConfig config,
                          Configure(job, recipe, data));
   const bool alternating = config.has_alternating();

@@ -11,6 +11,7 @@
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/config_text.h"
+#include "frcnn/models/labels.h"
 #include "frcnn/models/model_file.h"
 #include "frcnn/sampling/loader.h"
 #include "frcnn/sampling/prefetcher.h"
@@ -66,7 +67,8 @@ absl::StatusOr<Loader> MakeLoader(const TrainConfig& config,
                              {.batch_size = config.batch(),
                               .seed = config.seed(),
                               .proposals = !model.config().has_rpn(),
-                              .device = model.device()});
+                              .device = model.device(),
+                              .labels = LabelsOf(model.config())});
 }
 
 absl::StatusOr<BatchShare> ChooseShare(const TrainConfig& config,
@@ -335,7 +337,9 @@ absl::Status TrySettings(const TrainConfig& config, const TrainingData& data,
   model.parameters().Initialize(config.seed());
   // A blank corner is enough, and quick.
   constexpr int kSide = 64;
-  batch.images = Tensor::Zeros({1, kSide, kSide, 3});
+  Shape corner = batch.images.shape();
+  corner.end()[-3] = corner.end()[-2] = kSide;
+  batch.images = Tensor::Zeros(corner);
   batch.image_sizes = Tensor::Full<int32_t>({1, 2}, kSide);
   if (batch.proposals.boxes.defined())
     batch.proposals = {.boxes =

@@ -19,9 +19,12 @@ from torchvision.io import ImageReadMode, decode_image
 from torchvision.models import detection, resnet
 from torchvision.models.detection.backbone_utils import BackboneWithFPN
 from torchvision.models.detection.faster_rcnn import FastRCNNPredictor, TwoMLPHead
-from torchvision.ops import FrozenBatchNorm2d
+from torchvision.models.detection.keypoint_rcnn import KeypointRCNNHeads, KeypointRCNNPredictor
+from torchvision.models.detection.mask_rcnn import MaskRCNNHeads, MaskRCNNPredictor
+from torchvision.ops import FrozenBatchNorm2d, MultiScaleRoIAlign
 
 CLASSES = 4
+KEYPOINTS = 5
 ANCHOR_PURPOSE, ROI_PURPOSE = 6, 7  # As in base/random.h.
 
 
@@ -35,10 +38,15 @@ class Architecture:
     frozen_stages: int = 2
     proposals: int = 1000
     samples: int = 512
+    head_channels: int = 0  # Of the mask and keypoint heads; 0 leaves them out.
 
     def config(self) -> str:
         """What overrides our preset of this depth."""
-        return f"""
+        skeletons = f"skeletons {{ names: {[str(k) for k in range(KEYPOINTS)]} }} " * (CLASSES - 1)
+        heads = f"""
+            mask_head {{ channels: {self.head_channels} }}
+            keypoint_head {{ channels: {self.head_channels} {skeletons} }}"""
+        return f"""{heads if self.head_channels else ""}
             classes: ["a", "b", "c"]
             preprocess {{ short_side: {self.size} }}
             resnet {{ width: {self.width} frozen_stages: {self.frozen_stages} }}
@@ -110,6 +118,13 @@ def build(architecture: Architecture, weights: Path | None) -> nn.Module:
         box_head=TwoMLPHead(49 * architecture.channels, architecture.hidden),
         box_predictor=FastRCNNPredictor(architecture.hidden, CLASSES),
     )
+    if channels := architecture.head_channels:
+        heads = model.roi_heads
+        heads.mask_roi_pool = heads.keypoint_roi_pool = MultiScaleRoIAlign(list(layers.values()), 14, 2)
+        heads.mask_head = MaskRCNNHeads(architecture.channels, [channels] * 4, 1)
+        heads.mask_predictor = MaskRCNNPredictor(channels, channels, CLASSES)
+        heads.keypoint_head = KeypointRCNNHeads(architecture.channels, [channels] * 8)
+        heads.keypoint_predictor = KeypointRCNNPredictor(channels, KEYPOINTS)
     model.rpn.fg_bg_sampler = KeyedSampler(ANCHOR_PURPOSE, 256, 0.5)
     model.roi_heads.fg_bg_sampler = KeyedSampler(ROI_PURPOSE, architecture.samples, 0.25)
     with torch.no_grad():
@@ -131,10 +146,23 @@ def random_target(image: Tensor, count: int) -> dict[str, Tensor]:
     return {"boxes": torch.cat([corners, corners + sizes], 1), "labels": torch.randint(1, CLASSES, (count,))}
 
 
+def add_outlines(image: Tensor, target: dict[str, Tensor]) -> None:
+    """A ragged ellipse in each box, and keypoints of which some are unlabelled or outside it."""
+    corners, sizes = target["boxes"][:, :2], target["boxes"][:, 2:] - target["boxes"][:, :2]
+    grid = torch.stack(torch.meshgrid(torch.arange(image.shape[2]), torch.arange(image.shape[1]), indexing="xy"), 2)
+    radii = ((grid - corners[:, None, None]) / sizes[:, None, None] - 0.5).norm(dim=3)
+    target["masks"] = (radii + 0.05 * torch.randn_like(radii) < 0.5).to(torch.uint8)
+    points = corners[:, None] + torch.rand(len(sizes), KEYPOINTS, 2) * sizes[:, None]
+    target["keypoints"] = torch.cat([points, torch.randint(3, (len(sizes), KEYPOINTS, 1))], 2)
+
+
 def record(model: nn.Module, pixels: list[Tensor], objects: list[int]) -> dict[str, Tensor]:
     images = [image / 255 for image in pixels]
     targets = [random_target(image, count) for image, count in zip(images, objects, strict=True)]
     out = {f"pixels.{n}": image.permute(1, 2, 0) for n, image in enumerate(pixels)}
+    for n, target in enumerate(targets if model.roi_heads.has_mask() else []):
+        add_outlines(images[n], target)
+        out |= {f"{name}.{n}": target[name].clone() for name in ("masks", "keypoints")}
 
     def keep_regions(_: nn.Module, arguments: tuple[object, list[Tensor], object, list[dict[str, Tensor]]]) -> None:
         _, proposals, _, resized = arguments  # type: ignore[assignment]
@@ -152,12 +180,17 @@ def record(model: nn.Module, pixels: list[Tensor], objects: list[int]) -> dict[s
         "loss_rpn_box_reg": "rpn_box",
         "loss_classifier": "box_class",
         "loss_box_reg": "box_regression",
+        "loss_mask": "mask",
+        "loss_keypoint": "keypoints",
     }
     out |= {f"loss.{names[name]}": loss.detach() for name, loss in losses.items()}
     out |= {f"gradient.{name}": p.grad for name, p in model.named_parameters() if p.grad is not None}
     with torch.no_grad():
         for n, found in enumerate(model.eval()(images)):
             out[f"detections.{n}"] = torch.cat([found["boxes"], found["scores"][:, None], found["labels"][:, None]], 1)
+            if "masks" in found:
+                out[f"found_masks.{n}"] = (found["masks"][:10, 0] > 0.5).to(torch.uint8)
+                out[f"found_keypoints.{n}"] = found["keypoints"][:10]
     return out
 
 
@@ -190,6 +223,7 @@ def main() -> None:
     parser.add_argument("images", nargs="*")
     parser.add_argument("--depth", type=int, default=18)
     parser.add_argument("--size", type=int, default=480)
+    parser.add_argument("--head_channels", type=int, default=0, help="adds mask and keypoint heads")
     parser.add_argument("--body", type=Path)
     parser.add_argument("--out", type=Path)
     parser.add_argument("--seed", type=int, default=0)
@@ -197,15 +231,19 @@ def main() -> None:
     torch.manual_seed(args.seed)
     if args.out:
         pixels = [decode_image(path, ImageReadMode.RGB) for path in args.images]
-        write(Architecture(args.depth, args.size), args.body, pixels, [8] * len(pixels), args.out)
+        architecture = Architecture(args.depth, args.size, head_channels=args.head_channels)
+        write(architecture, args.body, pixels, [8] * len(pixels), args.out)
         return
     # Sixteen channels are enough for Winograd's path. One image has no object.
     small = Architecture(18, size=120, width=4, channels=16, hidden=16, frozen_stages=0, proposals=50, samples=64)
-    for architecture in small, replace(small, depth=50, width=2, frozen_stages=2):
+    fixtures = {
+        "r18": small,
+        "r50": replace(small, depth=50, width=2, frozen_stages=2),
+        "heads": replace(small, width=2, frozen_stages=4, head_channels=16),
+    }
+    for name, architecture in fixtures.items():
         pixels = [torch.randint(256, (3, *size), dtype=torch.uint8) for size in [(23, 47), (41, 35), (30, 30)]]
-        write(
-            architecture, None, pixels, [3, 0, 5], Path(__file__).with_name(f"parity_r{architecture.depth}.safetensors")
-        )
+        write(architecture, None, pixels, [3, 0, 5], Path(__file__).with_name(f"parity_{name}.safetensors"))
 
 
 if __name__ == "__main__":
