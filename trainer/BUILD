@@ -203,6 +203,7 @@ frcnn_library(
         "//eval:report",
         "//models:fit_to_data",
         "//models:model",
+        "//models:video_detector",
         "//sampling:loader",
         "//sampling:prefetcher",
         "//third_party:absl",

@@ -9,6 +9,7 @@
 #include "frcnn/base/status.h"
 #include "frcnn/data/records.h"
 #include "frcnn/data/video/sequences.h"
+#include "frcnn/models/video_detector.h"
 #include "frcnn/sampling/loader.h"
 #include "frcnn/trainer/evaluate.h"
 
@@ -84,7 +85,8 @@ absl::StatusOr<Detections> DetectAll(
                          Loader::ForEvaluation(roidb, config.preprocess(),
                                                {.proposals = !config.has_rpn(),
                                                 .device = model.device()}));
-  const std::vector<Step> steps = Plan(roidb, range.first, end, 0);
+  const std::vector<Step> steps =
+      Plan(roidb, range.first, end, config.preprocess().frames() / 2);
   Prefetcher batches([&](int64_t i) { return loader.Load(steps[i].image); }, 0,
                      std::ssize(steps), PrefetchForThreads());
 
@@ -101,11 +103,13 @@ absl::StatusOr<Detections> DetectAll(
     }
     return absl::OkStatus();
   };
-  for ([[maybe_unused]] const Step& step : steps) {
+  VideoDetector detector(model, range.appearance);
+  for (const Step& step : steps) {
     if (range.stop != nullptr && *range.stop)
       return absl::CancelledError("stopped");
     FRCNN_ASSIGN_OR_RETURN(const Minibatch batch, batches.Next());
-    FRCNN_RETURN_IF_ERROR(deliver(model.Detect(batch)));
+    FRCNN_RETURN_IF_ERROR(deliver(detector.Push(batch)));
+    if (step.last) FRCNN_RETURN_IF_ERROR(deliver(detector.Finish()));
   }
   return detections;
 }

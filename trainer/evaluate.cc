@@ -50,10 +50,13 @@ Evaluation Present(const Scores& scores) {
   return evaluation;
 }
 
-absl::StatusOr<Evaluation> EvaluateDetector(const roidb::Roidb& truth,
+absl::StatusOr<Evaluation> EvaluateDetector(const ModelConfig& config,
+                                            const roidb::Roidb& truth,
                                             DetectionLists found,
                                             const TrackerOptions& tracker) {
   ScoreOptions options = CapsFor(truth);
+  options.set_masks(config.has_mask_head());
+  options.set_keypoints(config.has_keypoint_head());
   FRCNN_ASSIGN_OR_RETURN(Scores scores, Score(truth, found, options));
   if (!HasTracks(truth)) return Present(scores);
   FRCNN_ASSIGN_OR_RETURN(const Detections tracks,
@@ -81,7 +84,7 @@ absl::StatusOr<Evaluation> Evaluate(const Model& model,
                                     DetectionLists found,
                                     const TrackerOptions& tracker) {
   if (model.config().has_box_head())
-    return EvaluateDetector(truth, found, tracker);
+    return EvaluateDetector(model.config(), truth, found, tracker);
   const int most = model.config().rpn().proposals().test_post_nms();
   std::vector<int> limits = {10, 100, 300, 1000};
   std::erase_if(limits, [&](int limit) { return limit >= most; });

@@ -28,6 +28,7 @@ frcnn_library(
         "//data/video:track_writer",
         "//models:config_text",  # keep
         "//models:model_file",
+        "//models:video_detector",
         "//sampling:preprocessor",
         "//tensor:device",
         "//third_party:absl",
@@ -41,6 +42,7 @@ frcnn_library(
 
 frcnn_test(
     name = "track_job_test",
+    size = "medium",
     deps = [
         ":video",
         "//base:file",

@@ -14,6 +14,7 @@
 #include "frcnn/base/status.h"
 #include "frcnn/data/video/frame_source.h"
 #include "frcnn/models/model_file.h"
+#include "frcnn/models/video_detector.h"
 #include "frcnn/sampling/preprocessor.h"
 #include "frcnn/trainer/video/saved_detections.h"
 #include "frcnn/trainer/video/track_output.h"
@@ -90,6 +91,11 @@ std::vector<roidb::Category> CategoriesOf(const ModelConfig& config) {
   std::vector<roidb::Category> categories;
   for (const std::string& name : config.classes())
     categories.emplace_back().set_name(name);
+  const auto& skeletons = config.keypoint_head().skeletons();
+  for (int c = 0; c < std::min(skeletons.size(), config.classes_size()); ++c) {
+    *categories[c].mutable_keypoint_names() = skeletons[c].names();
+    *categories[c].mutable_skeleton() = skeletons[c].limbs();
+  }
   return categories;
 }
 
@@ -114,6 +120,7 @@ absl::Status TrackWithModel(const TrackJob& job, FrameSource& source,
       TrackOutput output,
       TrackOutput::Create(job.tracker, video, job.out, job.draw,
                           source.info().frames_per_second));
+  VideoDetector detector(model, job.tracker.appearance_weight() > 0);
   const auto prepare = [&](const Pixels& pixels) {
     return preprocessor.Prepare({ViewOf(pixels)}, job.device);
   };
@@ -126,8 +133,10 @@ absl::Status TrackWithModel(const TrackJob& job, FrameSource& source,
   const absl::Status end =
       ForEachFrame(source, prepare, progress, [&](Frame frame) {
         output.AddPicture(std::move(frame.pixels));
-        return link(model.Detect(frame.batch));
+        return link(detector.Push(frame.batch));
       });
+  if (end.ok() || absl::IsDataLoss(end))
+    FRCNN_RETURN_IF_ERROR(link(detector.Finish()));
   return Finish(std::move(output), end, progress);
 }
 

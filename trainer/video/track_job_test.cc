@@ -165,7 +165,8 @@ TEST_P(ModelTest, TrackAgreesWithEvaluation) {
   TrackJob job = {.model = home_ / "model.safetensors",
                   .video = frames_,
                   .out = home_ / "out.txt"};
-  ASSERT_OK(OverrideWithText("min_score: 0 start_score: 0", job.tracker));
+  ASSERT_OK(OverrideWithText("min_score: 0 start_score: 0 appearance_weight: 1",
+                             job.tracker));
   ASSERT_OK(SaveModel(job.model, model));
   ASSERT_OK(Run(job));
   const Detections found =
@@ -173,6 +174,8 @@ TEST_P(ModelTest, TrackAgreesWithEvaluation) {
   const std::string expected =
       Lines(LinkSequences(truth_, found, job.tracker).value());
   EXPECT_NE(expected, "");
+  EXPECT_EQ(Evaluate(model, truth_, Detections(kFrames))->headline[0].first,
+            model.config().has_mask_head() ? "mask AP" : "keypoint AP");
   EXPECT_EQ(ReadFile(job.out).value(), expected);
 
   for (int i = 1; i < kFrames; ++i)
@@ -196,7 +199,7 @@ TEST_P(ModelTest, ARangeOfShuffledFramesGivesTheSameDetections) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Presets, ModelTest,
-                         testing::Values("faster_rcnn_tiny"));
+                         testing::Values("mask_rcnn_tiny", "tube_rcnn_tiny"));
 
 }  // namespace
 

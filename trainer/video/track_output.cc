@@ -12,13 +12,15 @@ absl::StatusOr<TrackOutput> TrackOutput::Create(
     const TrackerOptions& options, const VideoDescription& video,
     const std::filesystem::path& out, const std::filesystem::path& draw,
     double frames_per_second) {
-  const roidb::Category& posed = PosedCategory(video.categories);
-  FRCNN_ASSIGN_OR_RETURN(Linker linker, Linker::Create(options, posed));
+  FRCNN_ASSIGN_OR_RETURN(
+      Linker linker, Linker::Create(options, PosedCategory(video.categories)));
   TrackOutput output(std::move(linker),
                      std::max(options.start_score(), options.min_score()));
-  for (const roidb::Category& category : video.categories)
+  for (const roidb::Category& category : video.categories) {
     output.classes_.push_back(category.name());
-  output.skeleton_.assign(posed.skeleton().begin(), posed.skeleton().end());
+    output.skeletons_.emplace_back(category.skeleton().begin(),
+                                   category.skeleton().end());
+  }
   if (!out.empty()) {
     FRCNN_ASSIGN_OR_RETURN(TrackWriter writer, TrackWriter::Create(out, video));
     output.writer_.emplace(std::move(writer));
@@ -52,7 +54,10 @@ absl::Status TrackOutput::Write(const Linker::Frames& frames) {
     if (!objects.empty()) tracks_ = std::max(tracks_, objects.back().track());
     if (writer_) FRCNN_RETURN_IF_ERROR(writer_->Add(objects));
     if (!sink_) continue;
-    DrawObjects(objects, classes_, pictures_.front(), skeleton_);
+    for (const roidb::Object& object : objects) {
+      DrawObjects({&object, 1}, classes_, pictures_.front(),
+                  skeletons_[object.label() - 1]);
+    }
     FRCNN_RETURN_IF_ERROR(sink_->Add(pictures_.front()));
     pictures_.pop_front();
   }

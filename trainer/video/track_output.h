@@ -50,7 +50,7 @@ class TrackOutput {
   std::unique_ptr<FrameSink> sink_;
   std::deque<Pixels> pictures_;
   std::vector<std::string> classes_;
-  std::vector<int> skeleton_;
+  std::vector<std::vector<int>> skeletons_;
 
   int64_t frames_ = 0;
   int64_t boxes_ = 0;
