@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
+#include <optional>
 #include <string>
 
 #include "frcnn/anchors/anchor_targets.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/draw.h"
 #include "frcnn/data/records.h"
+#include "frcnn/models/labels.h"
 #include "frcnn/sampling/preprocessor.h"
 #include "frcnn/trainer/checking/anchor_fit.h"
 
@@ -70,9 +73,61 @@ roidb::Box BoxAt(const Tensor& boxes, int64_t row, int frame) {
   return MakeBox(box[0], box[1], box[2], box[3]);
 }
 
+// The mask in `slot` of the batch's [N, G, (T)], at the batch's size.
+void CopyMask(const Minibatch& batch, int64_t image, int64_t slot,
+              roidb::Object& object) {
+  const ObjectMasks& masks = batch.masks;
+  const int32_t* span = &masks.spans.values<int32_t>()[2 * slot];
+  if (span[0] == span[1]) return;
+  const auto changes = masks.changes.values<int32_t>().subspan(
+      image * masks.changes.dim(1) + span[0], span[1] - span[0]);
+  MaskWindow window;
+  std::memcpy(&window,
+              &masks.windows.values<int32_t>()[image * MaskWindow::kFields],
+              sizeof(window));
+  const int32_t* size = &batch.image_sizes.values<int32_t>()[2 * image];
+  const int height = size[0], width = size[1];
+  const auto is_set = [&](int x, int y) {
+    if (x >= width || y >= height) return false;
+    if (window.mirrored != 0) x = width - 1 - x;
+    const int column =
+        window.left + static_cast<int>((x + 0.5) * window.width / width);
+    const int row =
+        window.top + static_cast<int>((y + 0.5) * window.height / height);
+    return (std::ranges::upper_bound(changes,
+                                     column * window.original_height + row) -
+            changes.begin()) %
+               2 ==
+           1;
+  };
+  roidb::RunLengths& runs = *object.mutable_mask()->mutable_runs();
+  runs.set_height(static_cast<int>(batch.images.dim(-3)));
+  runs.set_width(static_cast<int>(batch.images.dim(-2)));
+  runs.add_counts(0);
+  for (int x = 0; x < runs.width(); ++x) {
+    for (int y = 0; y < runs.height(); ++y) {
+      if (is_set(x, y) != (runs.counts_size() % 2 == 0)) runs.add_counts(0);
+      ++*runs.mutable_counts()->rbegin();
+    }
+  }
+}
+
+// The edges of all classes, between heatmaps.
+std::vector<int> AllEdges(const roidb::Roidb& roidb,
+                          const ModelConfig& config) {
+  std::vector<int> edges;
+  const std::optional<KeypointLayout> layout = LabelsOf(config).keypoints;
+  for (int c = 0; layout && c < roidb.categories_size(); ++c) {
+    for (const int k : roidb.categories(c).skeleton())
+      edges.push_back(k < std::ssize(layout->maps[c]) ? layout->maps[c][k]
+                                                      : -1);
+  }
+  return edges;
+}
+
 // Ignored regions get `ignored_label`.
-std::vector<roidb::Object> LabelsOf(const Minibatch& batch, int image,
-                                    int frame, int ignored_label) {
+std::vector<roidb::Object> ObjectsOf(const Minibatch& batch, int image,
+                                     int frame, int ignored_label) {
   const Objects& objects = batch.objects;
   const int frames = FramesOf(objects.boxes);
   std::vector<roidb::Object> drawn;
@@ -87,6 +142,14 @@ std::vector<roidb::Object> LabelsOf(const Minibatch& batch, int image,
     object.set_label(ignored ? ignored_label
                              : objects.labels.values<int32_t>()[row]);
     *object.mutable_box() = BoxAt(objects.boxes, row, frame);
+    const int64_t slot = row * frames + frame;
+    if (batch.masks.spans.defined()) CopyMask(batch, image, slot, object);
+    if (batch.keypoints.defined()) {
+      const int64_t count = 3 * batch.keypoints.dim(-2);
+      const auto points =
+          batch.keypoints.values<float>().subspan(slot * count, count);
+      object.mutable_keypoints()->Assign(points.begin(), points.end());
+    }
   }
   return drawn;
 }
@@ -150,6 +213,7 @@ absl::StatusOr<std::vector<Pixels>> DrawBatch(const Minibatch& batch,
   }
   std::vector<std::string> names = ClassNames(roidb);
   names.emplace_back("ignored");
+  const std::vector<int> skeleton = AllEdges(roidb, config);
   const int frames =
       batch.images.rank() == 5 ? static_cast<int>(batch.images.dim(1)) : 1;
   std::vector<Pixels> sheets(batch.images.dim(0));
@@ -162,8 +226,8 @@ absl::StatusOr<std::vector<Pixels>> DrawBatch(const Minibatch& batch,
       if (FramesOf(batch.objects.boxes) == frames || frame == frames / 2) {
         const int tube_frame =
             std::min(frame, FramesOf(batch.objects.boxes) - 1);
-        DrawObjects(LabelsOf(batch, image, tube_frame, std::ssize(names)),
-                    names, panels[0]);
+        DrawObjects(ObjectsOf(batch, image, tube_frame, std::ssize(names)),
+                    names, panels[0], skeleton);
         if (config.has_rpn()) DrawOutlines(anchors[image], panels[1]);
       }
       AppendRow(panels, sheets[image]);

@@ -14,6 +14,7 @@
 #include "frcnn/data/roidb_file.h"
 #include "frcnn/data/survey.h"
 #include "frcnn/models/builder.h"
+#include "frcnn/models/labels.h"
 #include "frcnn/sampling/loader.h"
 #include "frcnn/trainer/checking/anchor_fit.h"
 #include "frcnn/trainer/checking/batch_pictures.h"
@@ -33,18 +34,14 @@ struct Plan {
 };
 
 absl::StatusOr<Plan> MakePlan(const CheckJob& job, const TrainingData& data) {
-  Plan plan = {job.preset.empty() ? "faster_rcnn_lite" : job.preset};
+  Plan plan = {job.preset.empty() ? DefaultPreset(job.data, data, job.overrides)
+                                  : job.preset};
   FRCNN_ASSIGN_OR_RETURN(
       plan.config,
       ResolveConfig({.preset = plan.preset, .overrides = job.overrides}, data));
-  const ModelConfig& model = plan.config.model();
-  FRCNN_RETURN_IF_ERROR(BuildModel(model).status());
-  if (!model.has_fpn()) {
-    plan.strides = {model.has_resnet() ? 1 << model.resnet().last_stage() : 16};
-    return plan;
-  }
-  for (int stride = model.fpn().finest_stride(); stride <= 64; stride *= 2)
-    plan.strides.push_back(stride);
+  FRCNN_ASSIGN_OR_RETURN(const Model model, BuildModel(plan.config.model()));
+  for (const Level& level : model.levels())
+    plan.strides.push_back(level.stride);
   return plan;
 }
 
@@ -70,10 +67,12 @@ absl::Status DrawFirstBatches(const Plan& plan, const roidb::Roidb& roidb,
                               const fs::path& folder, ProgressLine& progress) {
   constexpr int kPictures = 16;
   const TrainConfig& config = plan.config;
-  FRCNN_ASSIGN_OR_RETURN(const Loader loader,
-                         Loader::ForTraining(roidb, config.model().preprocess(),
-                                             {.batch_size = config.batch(),
-                                              .seed = config.seed()}));
+  FRCNN_ASSIGN_OR_RETURN(
+      const Loader loader,
+      Loader::ForTraining(roidb, config.model().preprocess(),
+                          {.batch_size = config.batch(),
+                           .seed = config.seed(),
+                           .labels = LabelsOf(config.model())}));
   const int count = std::min(config.batch(), kPictures);
   const int64_t steps = CeilDiv(kPictures, count);
   for (int64_t step = 0; step < steps; ++step) {

@@ -110,6 +110,35 @@ TEST(BatchPicturesTest, ShowTheFlippedImageItsLabelAndItsAnchor) {
   EXPECT_EQ(at(128 + 82, 30), at(83, 30));
 }
 
+TEST(BatchPicturesTest, ShowMasksAndKeypointsWhereTheLoaderPutThem) {
+  roidb::Roidb roidb = OneSquare(14, 15, 32);
+  roidb::Object& object = *roidb.mutable_images(0)->mutable_objects(0);
+  roidb::Polygon& left_half = *object.mutable_mask()->add_polygons();
+  for (const double at : {14, 15, 30, 15, 30, 47, 14, 47})
+    left_half.add_points(at);
+  for (const float value : {40.f, 40.f, 2.f, 0.f, 0.f, 0.f})
+    object.add_keypoints(value);
+  const ModelConfig config =
+      Config("preprocess { short_side: 128 flip_probability: 1 }");
+  const std::vector<std::vector<std::string>> names = {{"left", "right"}};
+  const LoaderOptions options = {
+      .labels = {.masks = true, .keypoints = KeypointLayout::Of(names)}};
+  const Minibatch batch =
+      Loader::ForTraining(roidb, config.preprocess(), options)
+          .value()
+          .Load(0)
+          .value();
+  const Pixels sheet = DrawBatch(batch, roidb, config, {}).value().at(0);
+  const auto is_drawn_on = [&](int x, int y) {
+    return sheet.rgb[size_t{3} * (y * sheet.width + x) + 1] > 0;
+  };
+  // Doubled and mirrored, the mask spans x from 196 to 228.
+  EXPECT_FALSE(is_drawn_on(195, 60));
+  EXPECT_TRUE(is_drawn_on(196, 60));
+  EXPECT_TRUE(is_drawn_on(176, 80));
+  EXPECT_FALSE(is_drawn_on(176, 70));
+}
+
 class CheckJobTest : public testing::Test {
  protected:
   CheckJobTest() {
@@ -145,7 +174,8 @@ TEST_F(CheckJobTest, ReportsDrawsAndSaves) {
   EXPECT_EQ(report["sizes"]["median"],
             report["sizes"]["short_side"].get<int>() / 2.0);
   ASSERT_EQ(report["problems"].size(), 1);
-  EXPECT_EQ(report["problems"][0]["cases"][0]["file"], (data / "0.png").string());
+  EXPECT_EQ(report["problems"][0]["cases"][0]["file"],
+            (data / "0.png").string());
   EXPECT_TRUE(absl::StrContains(text.str(), "Clipped 1 box")) << text.str();
   EXPECT_EQ(ListImages(job.draw).value().size(), 16);
   EXPECT_EQ(
