@@ -267,7 +267,7 @@ frcnn_library(
     name = "testing",
     testonly = True,
     hdrs = ["testing.h"],
-    visibility = [":__subpackages__"],
+    visibility = ["//:__subpackages__"],
     deps = [
         ":image",
         ":records",
