@@ -72,6 +72,7 @@ constexpr std::string_view kDetectAndTrack = R"pb(
     sgd {}
     learning_rate: 0.001
     bias_rate_factor: 2
+    decay_biases: false
     max_warmup_steps: 500
     warmup_factor: 0.333
     step_decay { at: [ 0.769, 0.923 ] }

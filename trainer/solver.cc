@@ -15,6 +15,21 @@ namespace {
 bool IsFraction(double value) { return value >= 0 && value <= 1; }
 bool IsMomentum(double value) { return value >= 0 && value < 1; }
 
+absl::Status ApplyRule(const SolverConfig& config, bool decay,
+                       const UpdateStep& now,
+                       std::span<const Updated> updated) {
+  if (updated.empty()) return absl::OkStatus();
+  if (config.has_adamw()) {
+    const AdamWConfig& adamw = config.adamw();
+    return AdamWUpdate({adamw.beta1(), adamw.beta2(), adamw.epsilon(),
+                        decay ? adamw.weight_decay() : 0},
+                       now, updated);
+  }
+  const SgdConfig& sgd = config.sgd();
+  return SgdUpdate({sgd.momentum(), decay ? sgd.weight_decay() : 0}, now,
+                   updated);
+}
+
 }  // namespace
 
 absl::Status CheckSolverConfig(const SolverConfig& config) {
@@ -79,15 +94,18 @@ Solver::Solver(SolverConfig config, Parameters& parameters)
 absl::StatusOr<Tensor> Solver::Update(const Tensor& number, const Tensor& rate,
                                       std::span<const LossTerm> losses) {
   std::vector<Tensor> gradients;
-  std::vector<Updated> updated;
+  std::vector<Updated> decayed;
+  std::vector<Updated> spared;
   for (const auto& [parameter, means] : trained_) {
     // A parameter that no loss reached has a gradient of zero.
     parameter->gradient.Accumulator();
     gradients.push_back(parameter->gradient.Take());
-    updated.push_back(
-        {parameter->value, gradients.back(), {means.front(), means.back()}});
-    if (parameter->spec.name.ends_with(".bias"))
-      updated.back().rate_factor = config_.bias_rate_factor();
+    const bool bias = parameter->spec.name.ends_with(".bias");
+    (bias && !config_.decay_biases() ? spared : decayed)
+        .push_back({parameter->value,
+                    gradients.back(),
+                    {means.front(), means.back()},
+                    static_cast<float>(bias ? config_.bias_rate_factor() : 1)});
   }
   std::vector<Tensor> values;
   for (const LossTerm& term : losses) values.push_back(term.value);
@@ -96,14 +114,8 @@ absl::StatusOr<Tensor> Solver::Update(const Tensor& number, const Tensor& rate,
                     .max_gradient_norm = config_.max_gradient_norm()};
   FRCNN_ASSIGN_OR_RETURN(now.gradient_norm, GradientNorm(gradients, values));
 
-  const SgdConfig& sgd = config_.sgd();
-  const AdamWConfig& adamw = config_.adamw();
-  FRCNN_RETURN_IF_ERROR(
-      config_.has_adamw()
-          ? AdamWUpdate({adamw.beta1(), adamw.beta2(), adamw.epsilon(),
-                         adamw.weight_decay()},
-                        now, updated)
-          : SgdUpdate({sgd.momentum(), sgd.weight_decay()}, now, updated));
+  FRCNN_RETURN_IF_ERROR(ApplyRule(config_, /*decay=*/true, now, decayed));
+  FRCNN_RETURN_IF_ERROR(ApplyRule(config_, /*decay=*/false, now, spared));
   return now.gradient_norm;
 }
 
