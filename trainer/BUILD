@@ -65,6 +65,15 @@ frcnn_binary(
     ],
 )
 
+# The launcher that matches train's MPI. It finds its helpers only if it is called by its real path.
+genrule(
+    name = "mpiexec_script",
+    srcs = ["//third_party:mpiexec"],
+    outs = ["mpiexec"],
+    cmd = r"""printf '#!/bin/bash\ncd "$${BUILD_WORKING_DIRECTORY:-.}" && exec %q "$$@"\n' "$$(readlink -f $<)" >$@""",
+    executable = True,
+)
+
 frcnn_proto(
     name = "train_proto",
     src = "train.proto",
@@ -135,6 +144,7 @@ frcnn_library(
         "//base:status",
         "//models:model",
         "//models:model_file",
+        "//tensor:safetensors",
         "//third_party:absl",
     ],
 )
@@ -345,15 +355,11 @@ frcnn_test(
         ":eval",
         ":train",
     ],
-    # Its runs have two threads, which would wait for each other beside another test.
-    tags = ["cpu:2"],
     deps = [
         "//base:file",
-        "//base:testing",
         "//data:image",
-        "//data:shapes",
-        "//third_party:absl",
         "//third_party:json",
+        "//trainer/testing:command_fixture",
     ],
 )
 
@@ -371,7 +377,7 @@ frcnn_test(
     size = "medium",
     deps = [
         ":accumulate",
-        ":recipe",
+        ":metrics_file",
         ":run_folder",
         ":solver",
         ":training",
@@ -380,9 +386,11 @@ frcnn_test(
         "//base:testing",
         "//models:builder",
         "//models:config_text",
+        "//models:model_file",
         "//sampling:loader",
         "//tensor:allocator",
         "//tensor:testing",
+        "//trainer/testing:small_run",
     ],
 )
 
@@ -437,16 +445,18 @@ frcnn_test(
     ],
 )
 
-[frcnn_binary(
-    name = name,
-    srcs = [name + ".cc"],
-    deps = [job],
-) for name, job in [
-    ("track", "//trainer/video"),
-] if glob(
-    [name + ".cc"],
-    allow_empty = True,
-)]
+frcnn_binary(
+    name = "track",
+    srcs = ["track.cc"],
+    deps = [
+        ":command",
+        ":device_flags",
+        "//base:status",
+        "//models:config_text",
+        "//third_party:absl",
+        "//trainer/video",
+    ],
+)
 
 frcnn_library(
     name = "stepper",
@@ -512,5 +522,48 @@ frcnn_library(
         "//third_party:absl",
         "//third_party:json",
         "//trainer/report:figures",
+    ],
+)
+
+frcnn_test(
+    name = "device_test",
+    size = "medium",
+    deps = [
+        "//base:file",
+        "//base:testing",
+        "//ops:device_testing",
+        "//ops:simulated_device",
+        "//trainer/testing:small_run",
+    ],
+)
+
+frcnn_test(
+    name = "survival_test",
+    size = "medium",
+    data = [
+        ":mpiexec",
+        ":train",
+    ],
+    tags = ["cpu:2"],
+    deps = [
+        "//base:file",
+        "//third_party:absl",
+        "//trainer/testing:command_fixture",
+        "//trainer/testing:small_run",
+    ],
+)
+
+frcnn_test(
+    name = "formats_test",
+    data = glob(["testdata/**/*.safetensors"]),
+    deps = [
+        ":checkpoint",
+        ":evaluate",
+        "//base:parallel",
+        "//base:testing",
+        "//data:image",
+        "//data:rle",
+        "//models:model_file",
+        "//tensor:testing",
     ],
 )

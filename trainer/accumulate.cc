@@ -66,7 +66,8 @@ class Accumulator::Denominators {
       counted_.push_back(0);
       const Counts& later = given_ && !given_->empty() ? *given_ : guessed_;
       return totals_.emplace_back(
-          replicas_.Sum(Tensor::Full({}, own + later[next++], count.device())));
+          replicas_.Sum(Tensor::Full({}, own + later[next++]))
+              .To(count.device()));
     };
   }
 

@@ -14,26 +14,11 @@ namespace {
 constexpr int kVersion = 1;
 constexpr char kChecksum[] = "crc32c";
 
-// Of every name, tensor and other metadata, in the order of their names.
-std::string Checksum(const TensorFile& file) {
-  absl::crc32c_t sum{0};
-  for (const auto& [name, text] : file.metadata) {
-    if (name != kChecksum)
-      sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), text);
-  }
-  for (const auto& [name, tensor] : file.tensors) {
-    const std::string_view bytes(
-        reinterpret_cast<const char*>(tensor.address()), tensor.byte_size());
-    sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), bytes);
-  }
-  return absl::StrFormat("%08x", static_cast<uint32_t>(sum));
-}
-
 absl::StatusOr<RunProgress> Restore(TensorFile& file, Model& model,
                                     Solver& solver) {
   const auto stored = file.metadata.find(kChecksum);
   FRCNN_REQUIRE(stored != file.metadata.end(), "this is not a checkpoint");
-  if (stored->second != Checksum(file))
+  if (stored->second != CheckpointChecksum(file))
     return absl::DataLossError("it is damaged: its checksum does not match");
   int version = 0;
   if (!absl::SimpleAtoi(file.metadata["checkpoint_version"], &version) ||
@@ -54,6 +39,20 @@ absl::StatusOr<RunProgress> Restore(TensorFile& file, Model& model,
 
 }  // namespace
 
+std::string CheckpointChecksum(const TensorFile& file) {
+  absl::crc32c_t sum{0};
+  for (const auto& [name, text] : file.metadata) {
+    if (name != kChecksum)
+      sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), text);
+  }
+  for (const auto& [name, tensor] : file.tensors) {
+    const std::string_view bytes(
+        reinterpret_cast<const char*>(tensor.address()), tensor.byte_size());
+    sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), bytes);
+  }
+  return absl::StrFormat("%08x", static_cast<uint32_t>(sum));
+}
+
 absl::Status WriteCheckpoint(const std::filesystem::path& path,
                              const Model& model, const Solver& solver,
                              const RunProgress& progress) {
@@ -64,7 +63,7 @@ absl::Status WriteCheckpoint(const std::filesystem::path& path,
   file.metadata["step"] = absl::StrCat(progress.step);
   file.metadata["validated"] = absl::StrCat(progress.validated);
   file.metadata["best_score"] = absl::StrFormat("%.17g", progress.best_score);
-  file.metadata[kChecksum] = Checksum(file);
+  file.metadata[kChecksum] = CheckpointChecksum(file);
   return WriteSafetensors(path, file);
 }
 

@@ -7,9 +7,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "frcnn/models/model.h"
+#include "frcnn/tensor/safetensors.h"
 #include "frcnn/trainer/solver.h"
 
 namespace frcnn {
@@ -22,6 +24,10 @@ struct RunProgress {
   // The best validation score so far.
   double best_score = -2;
 };
+
+// What the metadata "crc32c" holds: the checksum of the other metadata and then
+// of the tensors, each after its name and in the order of their names.
+std::string CheckpointChecksum(const TensorFile& file);
 
 absl::Status WriteCheckpoint(const std::filesystem::path& path,
                              const Model& model, const Solver& solver,

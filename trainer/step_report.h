@@ -22,6 +22,8 @@ struct StepReport {
   double gradient_norm = 0;
   // With any wait for data, but without validating or saving.
   double seconds = 0;
+  // Whether a device replayed an earlier step's recording.
+  bool replayed = false;
   // If the model was validated after this step.
   std::optional<Evaluation> scores;
 };

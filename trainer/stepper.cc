@@ -17,6 +17,7 @@ absl::StatusOr<Tensor> Stepper::Queue(std::span<const Minibatch> parts,
   FRCNN_ASSIGN_OR_RETURN(const Tensor norm,
                          solver_.Update(schedule[0], schedule[1], terms));
   std::vector<Tensor> figures = {norm.Reshaped({1, 1})};
+  queued_ = true;
   names_.clear();
   for (const LossTerm& term : terms) {
     figures.push_back(term.value.Reshaped({1, 1}));
@@ -45,12 +46,13 @@ absl::StatusOr<Tensor> Stepper::Run(std::span<const Minibatch> parts,
 
 absl::StatusOr<StepResult> Stepper::Take(std::span<const Minibatch> parts,
                                          int64_t step, double rate) {
+  queued_ = false;
   FRCNN_ASSIGN_OR_RETURN(
       const Tensor figures,
       Run(parts, Tensor::Of<float>({2}, {static_cast<float>(step + 1),
                                          static_cast<float>(rate)})));
   const float* next = figures.data<float>();
-  StepResult result = {.gradient_norm = *next++};
+  StepResult result = {.gradient_norm = *next++, .replayed = !queued_};
   for (const std::string& name : names_)
     result.terms.emplace_back(name, *next++);
   return result;

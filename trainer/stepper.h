@@ -23,6 +23,7 @@ struct StepResult {
   std::vector<std::pair<std::string, double>> terms;
   // Unless this is finite, nothing was changed.
   double gradient_norm = 0;
+  bool replayed = false;
 };
 
 class Stepper {
@@ -49,6 +50,8 @@ class Stepper {
   std::optional<StepCache> cache_;
   // A replay does not name its terms again.
   std::vector<std::string> names_;
+  // Whether Queue has run in this step.
+  bool queued_ = false;
 };
 
 }  // namespace frcnn

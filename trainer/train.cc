@@ -20,8 +20,9 @@ ABSL_FLAG(std::string, val_split, "", "which split to validate on");
 ABSL_FLAG(std::string, val_proposals, "",
           "validation's proposals, if in another file");
 ABSL_FLAG(std::string, out, "", "the run's folder (default: runs/NAME)");
-ABSL_FLAG(std::string, preset, "",
-          "faster_rcnn_lite (default), faster_rcnn_r50_fpn, ...");
+ABSL_FLAG(
+    std::string, preset, "",
+    "such as mask_rcnn_r50_fpn (default: a lite one that suits the labels)");
 ABSL_FLAG(std::string, config, "",
           "a file of protobuf text, merged over the preset");
 ABSL_FLAG(std::string, set, "", "protobuf text, merged over that");

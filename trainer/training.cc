@@ -123,6 +123,11 @@ class Run {
       return loader.Load(index / share_.passes, first, count);
     };
     PrefetchOptions prefetch = PrefetchForThreads();
+    if (options_.device) {
+      // The cores have little else to do, and a device is hard to keep fed.
+      prefetch.threads = std::clamp(ThreadCount() - 1, 1, 8);
+      prefetch.capacity = prefetch.threads + 1;
+    }
     prefetch.capacity += share_.passes - 1;
     Prefetcher parts(load_part, progress_.step * share_.passes,
                      config_.steps() * share_.passes, prefetch);
@@ -197,6 +202,7 @@ class Run {
     report.terms = result.terms;
     for (const auto& [name, value] : report.terms) report.loss += value;
     report.gradient_norm = result.gradient_norm;
+    report.replayed = result.replayed;
     if (!std::isfinite(report.gradient_norm))
       return Diverged(report, ImageNames(parts));
     ++progress_.step;

@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -71,5 +71,21 @@ frcnn_library(
         "//models:objective",
         "//models:parameters",
         "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "parallel_test",
+    size = "medium",
+    data = ["//trainer:mpiexec"],
+    tags = ["cpu:2"],
+    deps = [
+        ":batch_share",
+        ":mpi_group",
+        "//base:file",
+        "//base:testing",
+        "//ops:simulated_device",
+        "//third_party:absl",
+        "//trainer/testing:small_run",
     ],
 )

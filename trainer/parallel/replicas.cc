@@ -80,8 +80,9 @@ Tensor Replicas::Contribution(const Tensor& own) const {
 Tensor Replicas::Sum(const Tensor& own) {
   if (group_->size() == 1) return own;
   Tensor sum = Contribution(own);
-  sums().StartSum({&sum, 1});
-  sums().FinishSums();
+  DeviceGroup& among = own.device() ? *devices_ : *group_;
+  among.StartSum({&sum, 1});
+  among.FinishSums();
   return sum;
 }
 

@@ -31,7 +31,7 @@ class Replicas {
 
   ProcessGroup& group() const { return *group_; }
 
-  // Of a float tensor, where the parameters are.
+  // Of a float tensor, on the host or where the parameters are.
   Tensor Sum(const Tensor& own);
 
   // Runs `tape` backward, and replaces the trained parameters' gradients and

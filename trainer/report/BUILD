@@ -1,4 +1,4 @@
-load("//tools:cc.bzl", "frcnn_library")
+load("//tools:cc.bzl", "frcnn_library", "frcnn_test")
 load("//tools:proto.bzl", "frcnn_proto")
 
 package(default_visibility = ["//visibility:public"])
@@ -120,4 +120,22 @@ frcnn_library(
 frcnn_library(
     name = "figures",
     hdrs = ["figures.h"],
+)
+
+frcnn_test(
+    name = "report_test",
+    deps = [
+        ":analysis",
+        ":close_up",
+        ":curve",
+        ":event_file",
+        ":run_report",
+        "//base:file",
+        "//base:testing",
+        "//data:image",
+        "//data:records",
+        "//data:shapes",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
 )

@@ -82,7 +82,7 @@ function lineChart(title, series, { end, unit = "step", logarithmic, band, fract
     }),
     svg("polyline", {
       points: trace(points, 1), fill: "none", stroke: colour(index), "stroke-linejoin": "round",
-      "stroke-width": points.length > 100 ? 1.2 : 1.8,
+      "stroke-width": points.length > 100 ? 1.4 : 1.8,
     }),
     points.length <= 30 && points.map(([a, b]) => svg("circle", { cx: x(a), cy: y(b), r: 2.8, fill: colour(index) })),
   ]);

@@ -10,7 +10,7 @@ namespace frcnn {
 // span of steps, and the spans double whenever there are too many.
 class Curve {
  public:
-  static constexpr int kMostPoints = 400;
+  static constexpr int kMostPoints = 240;
 
   struct Point {
     // Both are means.

@@ -67,12 +67,12 @@ function training() {
 }
 
 function thresholdChart(hits) {
-  const series = [["precision", precision], ["recall", recall], ["F1", f1]].map(([name, measure]) => ({
+  const series = [["F1", f1], ["precision", precision], ["recall", recall]].map(([name, measure]) => ({
     name,
     points: hits.correct.map((_, at) => [at / 100, measure(hits, at)]).filter((point) => Number.isFinite(point[1])),
   })).filter(({ points }) => points.length > 0);
   if (series.length === 0) return html("div.card.faint", {}, "No objects, and no detections.");
-  return lineChart(hits.name ?? "All classes", series.reverse(),
+  return lineChart(hits.name ?? "All classes", series,
     { end: 1, unit: "threshold", fraction: true, mark: hits.suggestion / 100 });
 }
 
@@ -94,8 +94,9 @@ function classes() {
     const values = columns.map(([, value]) => value(hits));
     const node = html("tr.pick", {
       click() {
-        for (const row of rows) row.node.classList.toggle("picked", row.node === node && undefined);
-        chart.replaceChildren(thresholdChart(node.classList.contains("picked") ? hits : analysis.all));
+        const picked = !node.classList.contains("picked");
+        for (const row of rows) row.node.classList.toggle("picked", picked && row.node === node);
+        chart.replaceChildren(thresholdChart(picked ? hits : analysis.all));
       },
     }, columns.map(([, , show], i) => html("td", {}, show(values[i]))));
     return { values, node };
@@ -153,7 +154,7 @@ function confusion() {
       return html("td", {
         title: `${name(truth, "background")} → ${name(found, "not found")}: ${whole(counts[i][j])} of ${whole(total)}`,
         style: `background: color-mix(in srgb, var(${tone}) ${12 + (58 * counts[i][j]) / total}%, var(--card))`,
-      }, brief(counts[i][j]).endsWith("k") ? brief(counts[i][j]) : counts[i][j]);
+      }, counts[i][j] < 1e4 ? counts[i][j] : brief(counts[i][j]));
     }));
   });
   const dense = labels.length > 7;
@@ -176,8 +177,8 @@ function confusion() {
 function closeUp({ file, view, jpeg, object, detection }, title, reason) {
   const frame = ([x, y, width, height]) => ({ x, y, width, height });
   const outline = (one, colour) => one && [
-    svg("rect", { ...frame(one.box), stroke: "#000a", "stroke-width": 4 }),
-    svg("rect", { ...frame(one.box), stroke: colour, "stroke-width": 2 }),
+    svg("rect", { ...frame(one.box), stroke: "#0005", "stroke-width": 4.5 }),
+    svg("rect", { ...frame(one.box), stroke: colour, "stroke-width": 3 }),
   ];
   return html("figure.card", {},
     jpeg && svg("svg", { viewBox: view.join(" "), role: "img", "aria-label": title },
@@ -202,7 +203,7 @@ function drawFalseAlarm(alarm) {
     duplicate: "This object already has a box",
     wrong_class: object && `Labelled ${className(object.label)}`,
   };
-  return closeUp(alarm, `${className(detection.label)} ${detection.score.toFixed(2)}`, reasons[kind]);
+  return closeUp(alarm, `${className(detection.label)} · ${detection.score.toFixed(2)}`, reasons[kind]);
 }
 
 function gallery(title, note, cards) {
