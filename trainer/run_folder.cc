@@ -128,7 +128,8 @@ absl::StatusOr<std::unique_ptr<RunFolder>> RunFolder::Open(
   // A file system without locks fails otherwise, and is used all the same.
   if (flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     return absl::UnavailableError(
-        absl::StrCat("another process is training in ", path.string()));
+        absl::StrCat("another process is training in ", path.string(),
+                     "; a second run needs its own --out"));
   }
   FRCNN_ASSIGN_OR_RETURN(const State state, Inspect(path, config));
   if (state == State::kFinished)

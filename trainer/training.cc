@@ -291,8 +291,15 @@ class Run {
     const Clock::time_point start = Clock::now();
     // A step's line is never written again once a checkpoint has the step.
     FRCNN_RETURN_IF_ERROR(log_->Flush());
-    FRCNN_RETURN_IF_ERROR(WriteCheckpoint(
-        folder_->CheckpointPath(progress_.step), model_, solver_, progress_));
+    if (const absl::Status status =
+            WriteCheckpoint(folder_->CheckpointPath(progress_.step), model_,
+                            solver_, progress_);
+        !status.ok()) {
+      return {status.code(),
+              absl::StrCat(status.message(),
+                           ". Once that is mended, the same command goes on "
+                           "from the last checkpoint")};
+    }
     folder_->RemoveOldCheckpoints(progress_.step);
     save_seconds_ = SecondsSince(start);
     last_save_ = Clock::now();

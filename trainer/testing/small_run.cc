@@ -14,18 +14,27 @@
 
 namespace frcnn {
 
-TrainConfig SmallRun::Configure(std::string_view settings) const {
-  Recipe recipe = {.preset = preset};
-  EXPECT_OK(OverrideWithText(base, recipe.overrides));
+namespace {
+
+absl::StatusOr<TrainConfig> Resolve(const SmallRun& run,
+                                    std::string_view settings) {
+  Recipe recipe = {.preset = run.preset};
+  EXPECT_OK(OverrideWithText(run.base, recipe.overrides));
   EXPECT_OK(OverrideWithText(settings, recipe.overrides));
-  return ResolveConfig(recipe, data).value();
+  return ResolveConfig(recipe, run.data);
+}
+
+}  // namespace
+
+TrainConfig SmallRun::Configure(std::string_view settings) const {
+  return Resolve(*this, settings).value();
 }
 
 absl::StatusOr<std::optional<Evaluation>> SmallRun::Run(
     std::string_view settings, const RunOptions& options) const {
   // Tests run side by side, where a second thread would mostly wait.
   SetThreadCount(1);
-  const TrainConfig config = Configure(settings);
+  FRCNN_ASSIGN_OR_RETURN(const TrainConfig config, Resolve(*this, settings));
   Model model = BuildModel(config.model()).value();
   return (config.has_alternating() ? TrainAlternating : Train)(config, data,
                                                                options, model);
