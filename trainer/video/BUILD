@@ -15,7 +15,6 @@ frcnn_library(
         "track_output.h",
     ],
     deps = [
-        "//base:parallel",
         "//base:status",
         "//data:coco",
         "//data:draw",
@@ -29,6 +28,7 @@ frcnn_library(
         "//models:config_text",  # keep
         "//models:model_file",
         "//models:video_detector",
+        "//sampling:prefetcher",
         "//sampling:preprocessor",
         "//tensor:device",
         "//third_party:absl",

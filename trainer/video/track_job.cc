@@ -1,7 +1,8 @@
 #include "frcnn/trainer/video/track_job.h"
 
 #include <algorithm>
-#include <future>
+#include <array>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,11 +11,11 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/video/frame_source.h"
 #include "frcnn/models/model_file.h"
 #include "frcnn/models/video_detector.h"
+#include "frcnn/sampling/prefetcher.h"
 #include "frcnn/sampling/preprocessor.h"
 #include "frcnn/trainer/video/saved_detections.h"
 #include "frcnn/trainer/video/track_output.h"
@@ -58,21 +59,27 @@ absl::Status ForEachFrame(
     FrameSource& source,
     absl::FunctionRef<absl::StatusOr<Minibatch>(const Pixels&)> prepare,
     ProgressLine& progress, absl::FunctionRef<absl::Status(Frame)> use) {
-  const auto load = [&]() -> absl::StatusOr<std::optional<Frame>> {
-    SetThreadCount(1);
+  constexpr int kAhead = 2;
+  // Each is written by the loading thread, and read once its batch is
+  // delivered.
+  std::array<Pixels, kAhead + 1> pictures;
+  bool ended = false;
+  const auto load = [&](int64_t index) -> absl::StatusOr<Minibatch> {
+    if (std::exchange(ended, true)) return absl::OutOfRangeError("ended");
     FRCNN_ASSIGN_OR_RETURN(std::optional<Pixels> pixels, source.Next());
-    if (!pixels) return std::nullopt;
-    Frame frame = {*std::move(pixels)};
-    FRCNN_ASSIGN_OR_RETURN(frame.batch, prepare(frame.pixels));
-    return frame;
+    if (!pixels) return absl::OutOfRangeError("ended");
+    ended = false;
+    return prepare(pictures[index % pictures.size()] = *std::move(pixels));
   };
-  auto next = std::async(std::launch::async, load);
-  for (int64_t done = 1;; ++done) {
-    FRCNN_ASSIGN_OR_RETURN(std::optional<Frame> frame, next.get());
-    if (!frame) break;
-    next = std::async(std::launch::async, load);
-    FRCNN_RETURN_IF_ERROR(use(*std::move(frame)));
-    progress.Update("frame", done, std::max(done, source.info().frames));
+  Prefetcher batches(load, 0, std::numeric_limits<int64_t>::max(),
+                     {.threads = 1, .capacity = kAhead});
+  for (int64_t i = 0;; ++i) {
+    absl::StatusOr<Minibatch> batch = batches.Next();
+    if (absl::IsOutOfRange(batch.status())) break;
+    FRCNN_RETURN_IF_ERROR(batch.status());
+    FRCNN_RETURN_IF_ERROR(
+        use({std::move(pictures[i % pictures.size()]), *std::move(batch)}));
+    progress.Update("frame", i + 1, std::max(i + 1, source.info().frames));
   }
   if (!source.Note().empty()) progress.Print(source.Note());
   return absl::OkStatus();
