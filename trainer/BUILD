@@ -205,6 +205,7 @@ frcnn_library(
         "//base:parallel",
         "//base:status",
         "//data:keypoints",
+        "//data:notes",
         "//data:records",
         "//data:roidb_proto",
         "//data/video:sequences",

@@ -106,15 +106,12 @@ absl::Status Run(std::span<const std::string> /*arguments*/,
   FRCNN_ASSIGN_OR_RETURN(ScoringData data, LoadForScoring(request));
   for (const std::string& note : data.notes) progress.Print(note);
 
-  FRCNN_ASSIGN_OR_RETURN(const auto scored,
-                         model.empty()
-                             ? ScoreResults(results, data.roidb, progress)
-                             : ScoreModel(model, data.roidb, progress));
-  const auto& [detections, scores] = scored;
+  FRCNN_ASSIGN_OR_RETURN(
+      auto scored, model.empty() ? ScoreResults(results, data.roidb, progress)
+                                 : ScoreModel(model, data.roidb, progress));
+  auto& [detections, scores] = scored;
+  NoteImagesLeftOut(data.images_left_out, scores);
   progress.Print("\n" + scores.table);
-  if (data.images_left_out > 0)
-    progress.Print(absl::StrCat("The scores leave out ", data.images_left_out,
-                                " unreadable images."));
   if (!json.empty()) FRCNN_RETURN_IF_ERROR(WriteFile(json, scores.json));
   return save_results.empty()
              ? absl::OkStatus()

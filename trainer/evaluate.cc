@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/keypoints.h"
+#include "frcnn/data/notes.h"
 #include "frcnn/data/video/sequences.h"
 #include "frcnn/eval/recall.h"
 #include "frcnn/eval/report.h"
@@ -71,6 +72,15 @@ absl::StatusOr<Evaluation> EvaluateDetector(const ModelConfig& config,
 }
 
 }  // namespace
+
+void NoteImagesLeftOut(int count, Evaluation& evaluation) {
+  if (count == 0) return;
+  absl::StrAppend(&evaluation.table, "\nThe scores leave out ",
+                  Counted(count, "image"), " that could not be read.");
+  // After the opening brace.
+  evaluation.json.insert(1,
+                         absl::StrCat("\n  \"images_left_out\": ", count, ","));
+}
 
 absl::StatusOr<Evaluation> EvaluateDetections(const roidb::Roidb& truth,
                                               DetectionLists detections) {

@@ -54,6 +54,9 @@ struct Evaluation {
   std::string table;
 };
 
+// Says in the table and the JSON that `count` images, if any, were not scored.
+void NoteImagesLeftOut(int count, Evaluation& evaluation);
+
 // Every task that both sides have, with a detection cap that follows the data.
 absl::StatusOr<Evaluation> EvaluateDetections(const roidb::Roidb& truth,
                                               DetectionLists detections);

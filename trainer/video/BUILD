@@ -62,3 +62,19 @@ frcnn_test(
         "//trainer:evaluate",
     ],
 )
+
+frcnn_test(
+    name = "commands_test",
+    size = "medium",
+    data = [
+        "//trainer:eval",
+        "//trainer:track",
+        "//trainer:train",
+    ],
+    deps = [
+        "//base:file",
+        "//third_party:absl",
+        "//third_party:json",
+        "//trainer/testing:command_fixture",
+    ],
+)
