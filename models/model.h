@@ -41,6 +41,12 @@ class Model {
   // Of the features.
   const std::vector<Level>& levels() const { return body_->levels(); }
 
+  // Adds a head that runs after the others. It has declared its parameters in
+  // parameters(), and takes the levels that are pooled.
+  void AddHead(std::unique_ptr<Head> head) {
+    heads_.push_back(std::move(head));
+  }
+
   // Where the parameters are, and so where batches must be.
   Device* device() const { return parameters_.device(); }
 
