@@ -33,3 +33,8 @@ frcnn_binary(
         "//third_party:benchmark",
     ],
 )
+
+exports_files([
+    "compare_gpu.py",
+    "peer.py",
+])

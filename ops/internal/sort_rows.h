@@ -38,7 +38,8 @@ SortedRows SortRows(Device* device, const Key& key, int64_t images,
                  images * length);
   Accelerator::Of(device).Sort(
       {.count = images * length,
-       .bits = Key::kBits + std::bit_width(static_cast<uint64_t>(images - 1)),
+       .bits = Key::kBits + 64 -
+               std::countl_zero(static_cast<uint64_t>(images - 1)),
        .keys = keys,
        .values = indices,
        .sorted_keys = sorted.keys.address<uint64_t>(),

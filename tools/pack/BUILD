@@ -1,0 +1,4 @@
+exports_files([
+    "frcnn-config.cmake",
+    "pack.py",
+])
