@@ -38,3 +38,15 @@ exports_files([
     "compare_gpu.py",
     "peer.py",
 ])
+
+frcnn_binary(
+    name = "conv3d_benchmark",
+    srcs = ["conv3d_benchmark.cc"],
+    testonly = True,
+    deps = [
+        "//ops:conv",
+        "//tensor:safetensors",
+        "//tensor:testing",
+        "//third_party:absl",
+    ],
+)
