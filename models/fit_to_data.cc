@@ -151,9 +151,12 @@ void FitAnchors(const roidb::Roidb& roidb, ModelConfig& config) {
                          }),
           0.1, 10.0);
     };
-    const double median = ratio(0.5);
-    for (const double value : {std::min(ratio(0.1), median / 1.5), median,
-                               std::max(ratio(0.9), median * 1.5)}) {
+    const bool turned = sizes.quarter_turns();
+    const double median = turned ? 1 : ratio(0.5);
+    const double low = std::min(ratio(0.1), median / 1.5);
+    const double high = std::max(ratio(0.9), median * 1.5);
+    for (const double value : {turned ? std::min(low, 1 / high) : low, median,
+                               turned ? std::max(high, 1 / low) : high}) {
       anchors.add_aspect_ratios(std::round(100 * value) / 100);
     }
   }
@@ -166,6 +169,38 @@ void FitSkeletons(const roidb::Roidb& roidb, KeypointHeadConfig& head) {
     *skeleton.mutable_names() = category.keypoint_names();
     *skeleton.mutable_limbs() = category.skeleton();
   }
+}
+
+// Whatever stands upright has its left and right keypoints about level. Seen
+// from above, they lie any way.
+bool IsSeenFromAbove(const roidb::Roidb& roidb) {
+  constexpr double kSteepShare = 0.4;
+  std::vector<std::vector<int>> twins;
+  for (const roidb::Category& category : roidb.categories()) {
+    const auto& names = category.keypoint_names();
+    twins.push_back(
+        FlipPermutation(std::vector<std::string>(names.begin(), names.end()))
+            .value_or(std::vector<int>()));
+  }
+  int64_t steep = 0;
+  int64_t objects = 0;
+  for (const roidb::Image& image : roidb.images()) {
+    for (const roidb::Object& object : image.objects()) {
+      const std::vector<int>& twin = twins[object.label() - 1];
+      if (object.keypoints_size() != 3 * std::ssize(twin)) continue;
+      const auto& points = object.keypoints();
+      double across = 0;
+      double down = 0;
+      for (int k = 0; k < std::ssize(twin); ++k) {
+        if (points[3 * k + 2] <= 0 || points[3 * twin[k] + 2] <= 0) continue;
+        across += std::abs(points[3 * k] - points[3 * twin[k]]);
+        down += std::abs(points[3 * k + 1] - points[3 * twin[k] + 1]);
+      }
+      objects += across + down > 0;
+      steep += down > across;
+    }
+  }
+  return steep > kSteepShare * objects;
 }
 
 // Some tools export each box as a polygon too.
@@ -223,7 +258,12 @@ void FitToData(const roidb::Roidb& roidb, bool vary_scale,
     config.add_classes(category.name());
   if (config.has_keypoint_head())
     FitSkeletons(roidb, *config.mutable_keypoint_head());
-  FitSizes(roidb, vary_scale, *config.mutable_preprocess());
+  PreprocessOptions& preprocess = *config.mutable_preprocess();
+  FitSizes(roidb, vary_scale, preprocess);
+  if (vary_scale && !preprocess.has_quarter_turns() &&
+      preprocess.scaling() != PreprocessOptions::CLASSIC &&
+      IsSeenFromAbove(roidb))
+    preprocess.set_quarter_turns(true);
   FitAnchors(roidb, config);
 }
 

@@ -26,7 +26,8 @@ LabelKinds FindLabelKinds(const roidb::Roidb& roidb);
 
 // Sets the classes and their keypoints, and whichever of these is unset: the
 // image sizes, the pyramid's finest level and the anchors. With `vary_scale`,
-// training draws from several sizes.
+// training draws from several sizes, and turns images if their keypoints show
+// them to have no up.
 void FitToData(const roidb::Roidb& roidb, bool vary_scale, ModelConfig& config);
 
 // Raises the detection cap, proposal limits and RoI samples of `config` for

@@ -86,7 +86,15 @@ constexpr std::string_view kLiteTubes = R"pb(
   preprocess { frames: 3 }
   clip { temporal_stages: 4 head_taps: 1 }
   resnet { last_stage: 4 }
-  roi_sampling { samples: 32 }
+  # Few and close regions, as each costs the heads three frames.
+  roi_sampling {
+    samples: 64
+    foreground_fraction: 0.25
+    foreground_iou: 0.6
+    background_iou: 0.6
+  }
+  # A box around two neighbours would survive 0.5, and start a false track.
+  box_head { detections { nms_iou: 0.3 } }
 )pb";
 
 constexpr std::string_view kDetectAndTrack = R"pb(

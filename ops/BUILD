@@ -1061,23 +1061,3 @@ frcnn_library(
         "//third_party:absl",
     ],
 )
-
-frcnn_test(
-    name = "instance_test",
-    deps = [
-        ":class_logits",
-        ":conv",
-        ":device_testing",
-        ":elementwise",
-        ":frames",
-        ":heatmaps",
-        ":loss",
-        ":mask_targets",
-        ":roi_align",
-        ":rows",
-        ":used_rows",
-        "//base:random",
-        "//base:testing",
-        "//tensor:testing",
-    ],
-)

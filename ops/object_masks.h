@@ -11,14 +11,20 @@ namespace frcnn {
 
 // The part of an original image that became an image of the batch.
 struct MaskWindow {
-  static constexpr int kFields = 6;
+  static constexpr int kFields = 8;
 
-  int32_t left;
-  int32_t top;
-  int32_t width;
-  int32_t height;
+  struct Side {
+    int32_t start;
+    int32_t length;
+    // Not 0 if the batch has it from its far end on.
+    int32_t reversed;
+  };
+
+  Side x;
+  Side y;
+  // Not 0 if its x is the batch's y.
+  int32_t transposed;
   int32_t original_height;
-  int32_t mirrored;
 };
 
 struct ObjectMasks {
@@ -28,7 +34,7 @@ struct ObjectMasks {
   // int32 [N, G, (T,) 2]: where an object's list begins and ends in its image's
   // row of `changes`. They are equal if it has no mask.
   Tensor spans;
-  // int32 [N, 6]: a MaskWindow for each image.
+  // int32 [N, 8]: a MaskWindow for each image.
   Tensor windows;
 };
 

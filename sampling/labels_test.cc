@@ -68,6 +68,7 @@ Loader Augmenting(const roidb::Roidb& roidb, const Names& keypoints) {
                frames: 3
                train_short_sides: [ 48, 90 ]
                min_crop: 0.6
+               quarter_turns: true
                color_jitter: 0.2
                mean: [ 0, 0, 0 ]
                std: [ 1, 1, 1 ])pb"),
@@ -87,10 +88,12 @@ TEST(Augmentation, MovesEveryFramesPixelsBoxesMasksAndKeypointsTogether) {
   const Loader loader = Augmenting(roidb, eyes);
   int flips = 0, points_seen = 0, points_cut = 0;
   std::set<float> reds;
-  for (int step = 0; step < 24; ++step) {
+  std::set<int> turns;
+  for (int step = 0; step < 48; ++step) {
     const Minibatch batch = loader.Load(step).value();
     const bool flip = batch.sources[0].transform.flip;
     flips += flip;
+    turns.insert(2 * batch.sources[0].turns + flip);
     const MaskTargets targets =
         MakeMaskTargets({.boxes = batch.objects.boxes,
                          .objects = Tensor::Zeros({1, 1}, DType::kInt32)},
@@ -124,9 +127,10 @@ TEST(Augmentation, MovesEveryFramesPixelsBoxesMasksAndKeypointsTogether) {
     }
     reds.insert(*clip_reds.rbegin());
   }
-  EXPECT_TRUE(flips > 4 && flips < 20) << flips;
+  EXPECT_TRUE(flips > 12 && flips < 36) << flips;
   EXPECT_TRUE(points_seen > 80 && points_cut > 0) << points_cut;
   EXPECT_GT(reds.size(), 8);
+  EXPECT_EQ(turns.size(), 8);
 }
 
 TEST(Augmentation, NeverMirrorsKeypointsThatHaveNoPairs) {

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
+#include <cstring>
+#include <deque>
 #include <span>
 #include <utility>
 #include <vector>
@@ -45,11 +46,29 @@ int64_t BucketOf(int64_t rows, int64_t least) {
   return std::bit_ceil<uint64_t>(std::max(rows, least));
 }
 
-RgbView WindowOf(const Pixels& pixels, const ImageSource& source) {
-  const RgbView whole = ViewOf(pixels);
-  return {whole.data + source.top * whole.row_stride + int64_t{3} * source.left,
-          source.transform.original.width, source.transform.original.height,
-          whole.row_stride};
+// The window of `source` in `pixels`, which turning replaces.
+RgbView WindowOf(const ImageSource& source, Pixels& pixels) {
+  const ImageSize size = source.transform.original;
+  const int64_t row = int64_t{3} * pixels.width;
+  const uint8_t* corner =
+      pixels.rgb.data() + source.top * row + int64_t{3} * source.left;
+  if (source.turns == 0) return {corner, size.width, size.height, row};
+  // In the window: the steps right and down of the turned picture.
+  int64_t across = 3;
+  int64_t down = row;
+  for (int turn = 0; turn < source.turns; ++turn)
+    down = std::exchange(across, -down);
+  corner -= std::min<int64_t>(across, 0) * (size.width - 1) +
+            std::min<int64_t>(down, 0) * (size.height - 1);
+  Pixels turned{size.width, size.height};
+  turned.rgb.resize(size_t{3} * size.width * size.height);
+  uint8_t* to = turned.rgb.data();
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x, to += 3)
+      std::memcpy(to, corner + y * down + x * across, 3);
+  }
+  pixels = std::move(turned);
+  return ViewOf(pixels);
 }
 
 }  // namespace
@@ -158,7 +177,7 @@ std::vector<ImageSource> Loader::Plan(int64_t step) const {
       source.transform.flip = entry >= std::ssize(clips_->keys());
     if (labels.keypoints && !labels.keypoints->mirrors)
       source.transform.flip = false;
-    preprocessor_.Crop(KeyOf(step, i), batch_key, source);
+    preprocessor_.CropAndTurn(KeyOf(step, i), batch_key, source);
     if (labels.tubes) source.tube_frames = clips_->Around(source.index);
   }
   return sources;
@@ -210,7 +229,7 @@ absl::StatusOr<Minibatch> Loader::Assemble(int64_t step, int first,
   ImageSize padded = preprocessor_.PaddedSize(transforms);
   if (order_ && options_.device) padded = BucketOf(padded);
 
-  std::map<int64_t, Pixels> pixels;
+  std::deque<Pixels> pixels;
   std::vector<RgbView> views;
   std::vector<Tint> tints;
   std::vector<uint64_t> keys;
@@ -218,10 +237,9 @@ absl::StatusOr<Minibatch> Loader::Assemble(int64_t step, int first,
     const ImageSource& source = whole[i];
     for (const int64_t frame :
          clips_ ? clips_->Around(source.index) : std::vector{source.index}) {
-      if (!pixels.contains(frame)) {
-        FRCNN_ASSIGN_OR_RETURN(pixels[frame], ReadImage(roidb_->images(frame)));
-      }
-      views.push_back(WindowOf(pixels[frame], source));
+      FRCNN_ASSIGN_OR_RETURN(pixels.emplace_back(),
+                             ReadImage(roidb_->images(frame)));
+      views.push_back(WindowOf(source, pixels.back()));
     }
     keys.push_back(KeyOf(step, i).value());
     if (order_) tints.push_back(preprocessor_.TrainTint(KeyOf(step, i)));

@@ -29,14 +29,28 @@ struct ImageSource {
   bool cropped = false;
   int left = 0;
   int top = 0;
+  // That window is first turned clockwise this often, from 0 to 3.
+  int turns = 0;
   // If the labels are tubes: each frame's place in the roidb. `index` is the
   // key frame's.
   std::vector<int64_t> tube_frames;
 
   // From the whole image's coordinates to the batch's.
   roidb::Box Apply(const roidb::Box& box) const {
-    return transform.Apply(MakeBox(box.x1() - left, box.y1() - top,
-                                   box.x2() - left, box.y2() - top));
+    roidb::Box moved = MakeBox(box.x1() - left, box.y1() - top, box.x2() - left,
+                               box.y2() - top);
+    for (int turn = 0; turn < turns; ++turn) {
+      const int height = turn % 2 ? window().width : window().height;
+      moved = MakeBox(height - moved.y2(), moved.x1(), height - moved.y1(),
+                      moved.x2());
+    }
+    return transform.Apply(moved);
+  }
+
+  // Before it is turned.
+  ImageSize window() const {
+    const ImageSize size = transform.original;
+    return turns % 2 ? ImageSize{size.height, size.width} : size;
   }
 };
 

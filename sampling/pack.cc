@@ -79,6 +79,18 @@ bool Store(const ImageSource& source, const roidb::Box& box, float* to) {
   return !source.cropped || ShareInside(whole, left) >= kLeastShareInCrop;
 }
 
+MaskWindow MaskWindowOf(const ImageSource& source, int original_height) {
+  const bool transposed = source.turns % 2;
+  MaskWindow window = {
+      .x = {source.left, source.window().width, source.turns >= 2},
+      .y = {source.top, source.window().height,
+            source.turns == 1 || source.turns == 2},
+      .transposed = transposed,
+      .original_height = original_height};
+  (transposed ? window.y : window.x).reversed ^= source.transform.flip;
+  return window;
+}
+
 // [N, G, (T,) last...], as `objects` has them.
 Shape PerFrame(const Objects& objects, const Shape& last) {
   Shape shape = objects.boxes.shape();
@@ -184,12 +196,7 @@ ObjectMasks PackMasks(const roidb::Roidb& roidb,
   for (int64_t n = 0; n < images; ++n) {
     const ImageSource& source = sources[n];
     const roidb::Image& image = roidb.images(source.index);
-    const MaskWindow window = {source.left,
-                               source.top,
-                               source.transform.original.width,
-                               source.transform.original.height,
-                               image.height(),
-                               source.transform.flip};
+    const MaskWindow window = MaskWindowOf(source, image.height());
     std::memcpy(masks.windows[n].data<int32_t>(), &window, sizeof(window));
     ForEachLabelled(
         roidb, source, [&](int64_t place, const roidb::Object& object) {

@@ -61,9 +61,9 @@ absl::StatusOr<Preprocessor> Preprocessor::Create(
                 "frames must be from 1 to 32, not ", full.frames());
   FRCNN_REQUIRE(full.min_crop() > 0 && full.min_crop() <= 1,
                 "min_crop must be above 0 and at most 1");
-  FRCNN_REQUIRE(
-      full.min_crop() == 1 || full.scaling() != PreprocessOptions::CLASSIC,
-      "min_crop needs scaling: TORCHVISION");
+  FRCNN_REQUIRE((full.min_crop() == 1 && !full.quarter_turns()) ||
+                    full.scaling() != PreprocessOptions::CLASSIC,
+                "min_crop and quarter_turns need scaling: TORCHVISION");
   FRCNN_REQUIRE(full.color_jitter() >= 0 && full.color_jitter() < 1,
                 "color_jitter must be at least 0 and below 1");
   FRCNN_REQUIRE(full.flip_probability() >= 0 && full.flip_probability() <= 1,
@@ -120,9 +120,8 @@ ImageTransform Preprocessor::TrainTransform(ImageSize size, RandomKey image_key,
 
 // In these two, draw 0 of each key is TrainTransform's.
 
-void Preprocessor::Crop(RandomKey image_key, RandomKey batch_key,
-                        ImageSource& source) const {
-  if (options_.min_crop() == 1) return;
+void Preprocessor::CropAndTurn(RandomKey image_key, RandomKey batch_key,
+                               ImageSource& source) const {
   // Shortens one side, and returns where it then starts.
   const auto narrow = [&](int ImageSize::* side, uint64_t draw) {
     const float share = std::lerp(options_.min_crop(), 1.f,
@@ -135,9 +134,19 @@ void Preprocessor::Crop(RandomKey image_key, RandomKey batch_key,
     return image_key.Fork(Purpose::kScale)
         .Below(whole - source.transform.original.*side + 1, draw + 2);
   };
-  source.cropped = true;
-  source.left = narrow(&ImageSize::width, 1);
-  source.top = narrow(&ImageSize::height, 2);
+  source.cropped = options_.min_crop() < 1;
+  if (source.cropped) {
+    source.left = narrow(&ImageSize::width, 1);
+    source.top = narrow(&ImageSize::height, 2);
+  }
+  if (!options_.quarter_turns()) return;
+  // A batch lies all one way, and so needs no more padding.
+  source.turns = batch_key.Fork(Purpose::kScale).Below(2, 5) +
+                 2 * image_key.Fork(Purpose::kScale).Below(2, 6);
+  if (source.turns % 2 == 0) return;
+  for (ImageSize* size :
+       {&source.transform.original, &source.transform.resized})
+    std::swap(size->width, size->height);
 }
 
 Tint Preprocessor::TrainTint(RandomKey image_key) const {

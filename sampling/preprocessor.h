@@ -50,9 +50,9 @@ class Preprocessor {
   ImageTransform TrainTransform(ImageSize size, RandomKey image_key,
                                 RandomKey batch_key) const;
 
-  // Narrows a source that has that transform to a window, if min_crop allows.
-  void Crop(RandomKey image_key, RandomKey batch_key,
-            ImageSource& source) const;
+  // Crops and turns a source that has that transform, as the options allow.
+  void CropAndTurn(RandomKey image_key, RandomKey batch_key,
+                   ImageSource& source) const;
   Tint TrainTint(RandomKey image_key) const;
 
   // The size of a batch that holds all of `transforms`.

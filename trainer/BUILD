@@ -110,6 +110,7 @@ frcnn_test(
         "//base:testing",
         "//data:image",
         "//data:records",
+        "//data:testing",
         "//models:builder",
         "//models:config_text",
         "//models:labels",

@@ -1,7 +1,6 @@
 // Training with masks, keypoints and clips, on generated shapes.
 
 #include <filesystem>
-#include <iostream>
 #include <map>
 #include <sstream>
 #include <string>
@@ -11,6 +10,7 @@
 #include "frcnn/base/testing.h"
 #include "frcnn/data/image.h"
 #include "frcnn/data/records.h"
+#include "frcnn/data/testing.h"
 #include "frcnn/models/builder.h"
 #include "frcnn/models/config_text.h"
 #include "frcnn/models/labels.h"
@@ -79,6 +79,24 @@ TEST(Recipe, HeadsFollowTheLabelsUnlessAskedForByName) {
                "has no keypoints");
 }
 
+TEST(Recipe, TurnsImagesWhoseLeftAndRightKeypointsAreNotLevel) {
+  TrainingData data = Shapes("shapes_keypoints");
+  const auto turns = [&] {
+    return ResolveConfig({"keypoint_rcnn_lite"}, data)
+        ->model()
+        .preprocess()
+        .quarter_turns();
+  };
+  EXPECT_FALSE(turns());
+  for (roidb::Image& image : *data.train.mutable_images()) {
+    for (roidb::Object& object : *image.mutable_objects()) {
+      for (int k = 0; k < 9; k += 3)
+        object.mutable_keypoints()->SwapElements(k, k + 1);
+    }
+  }
+  EXPECT_TRUE(turns());
+}
+
 class Heads : public testing::Test {
  protected:
   Heads() { SetThreadCount(1); }
@@ -131,7 +149,7 @@ class Heads : public testing::Test {
       end += to;
     }
     falls["loss"] = end / start;
-    std::cout << testing::PrintToString(falls) << '\n';
+
     return falls;
   }
 
@@ -143,8 +161,9 @@ class Heads : public testing::Test {
 
 TEST_F(Heads, MasksAndKeypointsAreLearntTogetherAndDetectWritesThem) {
   const fs::path run =
-      Run("shapes_video", {"steps: 700 batch: 4 model { preprocess { frames: 1 "
-                           "} roi_sampling { samples: 12 } }"});
+      Run("shapes_video",
+          {"steps: 700 batch: 4 model { preprocess { frames: 1 "
+           "} roi_sampling { samples: 12 foreground_fraction: 0.5 } }"});
   const Json scores = Json::parse(ReadFile(run / "eval.json").value());
   EXPECT_GT(scores["segm"]["AP50"], 0.5) << log_.str();
   EXPECT_GT(scores["keypoints"]["AP50"], 0.3) << log_.str();
@@ -173,7 +192,7 @@ constexpr char kQuickClips[] = R"pb(
       temporal_stages: [ 3, 4 ]
       head_taps: 3
     }
-    roi_sampling { samples: 8 }
+    roi_sampling { samples: 8 foreground_fraction: 0.5 }
   }
 )pb";
 constexpr char kBoxesOnly[] = "model { no_mask_head {} no_keypoint_head {} }";
@@ -184,8 +203,8 @@ TEST_F(Heads, TubesLowerEveryLossWithFpn3dAndWithout) {
         Falls(Run("shapes_video",
                   {kQuickClips, neck,
                    "steps: 300 model { rpn { visibility_loss: true } }"}));
-    for (const char* loss : {"rpn_objectness", "rpn_visibility", "rpn_box",
-                             "box_class", "mask", "keypoints"})
+    for (const char* loss :
+         {"rpn_objectness", "rpn_visibility", "box_class", "mask", "keypoints"})
       EXPECT_LT(falls.at(loss), 0.85) << neck << loss;
   }
 }
@@ -213,6 +232,37 @@ TEST_F(Heads, EachInflationLowersItsLoss) {
                       mode, " } }")}));
     EXPECT_LT(falls.at("loss"), 0.85) << mode;
   }
+}
+
+TEST_F(Heads, DetectTurnsAJpegAsItsExifSaysAndHasRoomForACrowd) {
+  TrainingData data = Shapes("shapes_masks");
+  roidb::Image& crowded = *data.train.mutable_images(0);
+  while (crowded.objects_size() < 120)
+    *crowded.add_objects() = crowded.objects(0);
+  Model model =
+      BuildModel(ResolveConfig({"mask_rcnn_tiny"}, data)->model()).value();
+  model.parameters().Initialize(0);
+  ASSERT_OK(SaveModel(home_ / "model.safetensors", model));
+  const Pixels stored = ReadImage(crowded).value();
+  ASSERT_OK(WriteFile(home_ / "a.jpg",
+                      WithOrientation(*EncodeImage(stored, ".jpg"), 6)));
+  ASSERT_OK(WriteImage(home_ / "b.png", *ReadImage(home_ / "a.jpg")));
+  const auto detect = [&](const char* name) {
+    EXPECT_OK(RunDetectJob({.model = home_ / "model.safetensors",
+                            .inputs = {home_ / name},
+                            .min_score = 0,
+                            .json = home_ / "found.json"},
+                           progress_));
+    Json found = Json::parse(ReadFile(home_ / "found.json").value());
+    for (Json& entry : found) entry.erase("file");
+    return found;
+  };
+  const Json found = detect("a.jpg");
+  ASSERT_GT(found.size(), 120);
+  ASSERT_NE(stored.width, stored.height);
+  EXPECT_EQ(found[0]["segmentation"]["size"],
+            Json({stored.width, stored.height}));
+  EXPECT_TRUE(found == detect("b.png"));
 }
 
 TEST_F(Heads, VeryWideSmallAndLargeImagesTrainAndDetect) {

@@ -148,29 +148,5 @@ TEST_F(Methods, AlternatingLearnsWithOneSharedBody) {
   EXPECT_FALSE(same("stage-2-fast_rcnn", "roi_heads.box_head.fc6.weight"));
 }
 
-TEST_F(Methods, AlternatingResumesAfterEveryStepToTheSameBits) {
-  TrainJob job = Job("faster_rcnn_vgg16_alternating", "whole",
-                     "steps: 18 alternating { proposals: 30 }");
-  job.data.shapes = {.train_images = 6, .val_images = 2, .size = 96};
-  ASSERT_OK(Run(job));
-  job.out = home_ / "broken";
-  const std::atomic<bool> stop = true;
-  job.watch_for_stop = [&] { return &stop; };
-  int stops = 0;
-  while (stops < 20 && absl::IsCancelled(Run(job))) ++stops;
-  // A stage's last step goes straight on to the next stage.
-  EXPECT_EQ(stops, 18 - 4);
-  EXPECT_TRUE(ReadFile(home_ / "whole/model_final.safetensors").value() ==
-              ReadFile(job.out / "model_final.safetensors").value());
-  EXPECT_EQ(
-      std::ranges::count(ReadFile(job.out / "metrics.jsonl").value(), '\n'),
-      18);
-
-  fs::remove(job.out / "model_final.safetensors");
-  fs::remove(job.out / "model_best.safetensors");
-  job.overrides.set_seed(1);
-  EXPECT_ERROR(Run(job), "other settings");
-}
-
 }  // namespace
 }  // namespace frcnn

@@ -84,8 +84,8 @@ Schedule ScheduleOf(std::string_view preset) {
   if (preset.starts_with("tube_")) {
     return {.settings = {kQuick, "batch: 2"},
             .epochs = 4,
-            .least_images = preset.ends_with("_tiny") ? 4000. : 1400.,
-            .most_pixels = 4e8,
+            .least_images = preset.ends_with("_tiny") ? 4000. : 2000.,
+            .most_pixels = 5e8,
             .vary_scale = true};
   }
   if (preset.ends_with("_lite")) {

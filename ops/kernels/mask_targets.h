@@ -40,35 +40,57 @@ struct MaskTargetsKernel {
             : 0;
   }
 
+  // One side of a cell, along an axis of the original image.
+  struct Bin {
+    RoiAxis axis;
+    int number;
+    // Of the resized image.
+    int pixels;
+    MaskWindow::Side side;
+    bool aligned;
+
+    // Calls `visit(pixel of the original, weight)`.
+    template <typename Visit>
+    FRCNN_HOST_DEVICE void ForEachTap(Visit visit) const {
+      const float step = static_cast<float>(side.length) / pixels;
+      axis.ForEachTap(number, [&](int pixel, float weight) {
+        const int nearest =
+            static_cast<int>((pixel + (aligned ? 0.5f : 0)) * step);
+        const int inside = nearest < side.length ? nearest : side.length - 1;
+        visit(side.start + (side.reversed ? side.length - 1 - inside : inside),
+              weight);
+      });
+    }
+  };
+
   FRCNN_HOST_DEVICE float Cover(const ForegroundView::Region& region,
                                 const int32_t* mask, int count, int bin_y,
                                 int bin_x) const {
     const MaskWindow window = windows[region.image];
-    const int height = image_sizes[2 * region.image];
-    const int width = image_sizes[2 * region.image + 1];
-    const RoiAlignOptions pooling = {
-        .size = options.size, .sampling_ratio = 0, .aligned = options.aligned};
-    const RoiAxis rows(region.box.y1, region.box.y2, 1, height, pooling);
-    const RoiAxis columns(region.box.x1, region.box.x2, 1, width, pooling);
-    const auto source_row = [&](int y) {
-      return window.top + Nearest(y, window.height, height);
+    const auto bin = [&](bool down, MaskWindow::Side side) {
+      const int pixels = image_sizes[2 * region.image + !down];
+      const Box& box = region.box;
+      const RoiAlignOptions pooling = {.size = options.size,
+                                       .sampling_ratio = 0,
+                                       .aligned = options.aligned};
+      return Bin{RoiAxis(down ? box.y1 : box.x1, down ? box.y2 : box.x2, 1,
+                         pixels, pooling),
+                 down ? bin_y : bin_x, pixels, side, options.aligned};
     };
+    const Bin rows = bin(window.transposed == 0, window.y);
+    const Bin columns = bin(window.transposed != 0, window.x);
 
-    int top = height;
+    int top = window.original_height;
     int bottom = 0;
     float whole_column = 0;
-    rows.ForEachTap(bin_y, [&](int y, float weight) {
+    rows.ForEachTap([&](int y, float weight) {
       top = y < top ? y : top;
       bottom = y > bottom ? y : bottom;
       whole_column += weight;
     });
-    top = source_row(top);
-    bottom = source_row(bottom);
 
     float sum = 0;
-    columns.ForEachTap(bin_x, [&](int x, float weight) {
-      x = Nearest(x, window.width, width);
-      x = window.left + (window.mirrored ? window.width - 1 - x : x);
+    columns.ForEachTap([&](int x, float weight) {
       const int start = x * window.original_height;
       const int passed = CountUpTo(mask, count, start + top);
       // Most cells are away from the outline.
@@ -76,21 +98,13 @@ struct MaskTargetsKernel {
         sum += passed % 2 * weight * whole_column;
         return;
       }
-      rows.ForEachTap(bin_y, [&](int y, float row_weight) {
-        const int pixel = start + source_row(y);
+      rows.ForEachTap([&](int y, float row_weight) {
         int next = passed;
-        while (next < count && mask[next] <= pixel) ++next;
+        while (next < count && mask[next] <= start + y) ++next;
         sum += next % 2 * weight * row_weight;
       });
     });
     return sum;
-  }
-
-  // The pixel that `index` copies, when `from` pixels become `to`.
-  FRCNN_HOST_DEVICE int Nearest(int index, int from, int to) const {
-    const int source = static_cast<int>((index + (options.aligned ? 0.5f : 0)) *
-                                        (static_cast<float>(from) / to));
-    return source < from ? source : from - 1;
   }
 
   FRCNN_HOST_DEVICE static int CountUpTo(const int32_t* sorted, int count,

@@ -89,11 +89,14 @@ void CopyMask(const Minibatch& batch, int64_t image, int64_t slot,
   const int height = size[0], width = size[1];
   const auto is_set = [&](int x, int y) {
     if (x >= width || y >= height) return false;
-    if (window.mirrored != 0) x = width - 1 - x;
-    const int column =
-        window.left + static_cast<int>((x + 0.5) * window.width / width);
-    const int row =
-        window.top + static_cast<int>((y + 0.5) * window.height / height);
+    const auto original = [&](MaskWindow::Side side, bool down) {
+      const auto inside = static_cast<int>(
+          ((down ? y : x) + 0.5) * side.length / (down ? height : width));
+      return side.start +
+             (side.reversed != 0 ? side.length - 1 - inside : inside);
+    };
+    const int column = original(window.x, window.transposed != 0);
+    const int row = original(window.y, window.transposed == 0);
     return (std::ranges::upper_bound(changes,
                                      column * window.original_height + row) -
             changes.begin()) %

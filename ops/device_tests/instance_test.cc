@@ -45,7 +45,8 @@ ObjectMasks MasksOf(const Tensor& pixels, bool mirrored) {
   const int count = changes.size();
   return {Tensor::Of({1, count}, changes),
           Tensor::Of<int32_t>({1, 2, 2}, {0, count, 0, 0}),
-          Tensor::Of<int32_t>({1, 6}, {0, 0, width, height, height, mirrored})};
+          Tensor::Of<int32_t>({1, 8},
+                              {0, width, mirrored, 0, height, 0, 0, height})};
 }
 
 // A ragged disc.
