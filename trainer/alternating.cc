@@ -249,8 +249,10 @@ absl::StatusOr<std::optional<Evaluation>> TrainAlternating(
   if (config.validation().enabled()) {
     FRCNN_ASSIGN_OR_RETURN(validation.found,
                            stages.Detect("validating", model, data.val));
-    FRCNN_ASSIGN_OR_RETURN(validation.scores,
+    FRCNN_ASSIGN_OR_RETURN(Evaluation scores,
                            Evaluate(model, data.val, validation.found));
+    NoteImagesLeftOut(data.val_images_left_out, scores);
+    validation.scores = std::move(scores);
   }
   if (folder) {
     FRCNN_ASSIGN_OR_RETURN(const std::string metrics, stages.Metrics());

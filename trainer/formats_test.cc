@@ -26,8 +26,8 @@ constexpr char kCheckpoint[] =
 
 // A red square on gray.
 roidb::Roidb Picture() {
-  Pixels pixels = {80, 64, std::vector<uint8_t>(80 * 64 * 3, 90)};
-  for (int y = 20; y < 44; ++y) {
+  Pixels pixels = {80, 64, std::vector<uint8_t>(size_t{80} * 64 * 3, 90)};
+  for (size_t y = 20; y < 44; ++y) {
     for (int x = 30; x < 54; ++x) pixels.rgb[3 * (80 * y + x)] = 250;
   }
   roidb::Roidb roidb;

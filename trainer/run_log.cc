@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "absl/strings/str_replace.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/config_text.h"
 #include "frcnn/trainer/run_folder.h"
@@ -66,7 +67,8 @@ absl::Status RunLog::AddScores(const Evaluation& scores, DetectionLists found) {
   if (std::exchange(scored_, true)) return absl::OkStatus();
   Figures figures;
   for (const auto& [name, value] : scores.headline)
-    figures.emplace_back(kValidationPrefix + name, value);
+    figures.emplace_back(
+        kValidationPrefix + absl::StrReplaceAll(name, {{" ", "_"}}), value);
   if (held_) {
     held_->insert(held_->end(), figures.begin(), figures.end());
     return absl::OkStatus();

@@ -237,11 +237,6 @@ absl::Status RunTrainJob(const TrainJob& job, ProgressLine& progress) {
       const std::optional<Evaluation> scores,
       (alternating ? TrainAlternating : Train)(config, data, options, model));
   if (scores) progress.Print(absl::StrCat("\n", scores->table, "\n"));
-  if (scores && data.val_images_left_out > 0) {
-    progress.Print(absl::StrCat("The scores leave out ",
-                                data.val_images_left_out,
-                                " unreadable images."));
-  }
   const std::chrono::duration<double> elapsed =
       std::chrono::steady_clock::now() - start;
   progress.Print(absl::StrCat("Done in ", FormatSeconds(elapsed.count()),

@@ -87,7 +87,7 @@ absl::StatusOr<BatchShare> ChooseShare(const TrainConfig& config,
 
 class Run {
  public:
-  // Only the leader has a `folder`.
+  // Only the leader has a `folder`, and so a log.
   Run(const TrainConfig& config, const TrainingData& data,
       const RunOptions& options, const BatchShare& share, Model& model,
       Replicas& replicas, RunFolder* folder)
@@ -154,8 +154,9 @@ class Run {
   absl::Status Start() {
     if (folder_) {
       FRCNN_RETURN_IF_ERROR(Resume());
-      FRCNN_ASSIGN_OR_RETURN(
-          log_, RunLog::Open(options_.out, config_, data_, progress_.step));
+      FRCNN_ASSIGN_OR_RETURN(RunLog log, RunLog::Open(options_.out, config_,
+                                                      data_, progress_.step));
+      log_ = std::make_unique<RunLog>(std::move(log));
     }
     group_.Broadcast(std::as_writable_bytes(std::span(&progress_, 1)));
     FRCNN_RETURN_IF_ERROR(CopyFromLeader(group_, model_.parameters()));
@@ -267,16 +268,19 @@ class Run {
         DetectTogether(group_, model_, data_.val, on_image, options_.stop));
     if (absl::IsCancelled(found.status())) return Stop();
     FRCNN_RETURN_IF_ERROR(found.status());
-    FRCNN_ASSIGN_OR_RETURN(scores_, Evaluate(model_, data_.val, *found));
+    FRCNN_ASSIGN_OR_RETURN(Evaluation scores,
+                           Evaluate(model_, data_.val, *found));
+    NoteImagesLeftOut(data_.val_images_left_out, scores);
+    scores_ = scores;
     progress_.validated = progress_.step;
     if (!folder_) return absl::OkStatus();
-    if (const double score = scores_->headline[0].second;
+    if (const double score = scores.headline[0].second;
         score >= progress_.best_score) {
       progress_.best_score = score;
       FRCNN_RETURN_IF_ERROR(
           SaveModel(options_.out / RunFolder::kBestModel, model_));
     }
-    return log_->AddScores(*scores_, *found);
+    return log_->AddScores(scores, *found);
   }
 
   bool CheckpointIsDue() const {
@@ -321,7 +325,7 @@ class Run {
   ProcessGroup& group_;
   Model& model_;
   RunFolder* folder_;
-  std::optional<RunLog> log_;
+  std::unique_ptr<RunLog> log_;
   Solver solver_;
   Stepper stepper_;
   RunProgress progress_;

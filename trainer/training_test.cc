@@ -185,6 +185,17 @@ TEST_F(Training, LearnsBackgroundFromImagesWithNoObject) {
   }
 }
 
+TEST_F(Training, ScoresSayHowManyImagesTheyLeftOut) {
+  data.val_images_left_out = 7;
+  for (const char* settings : {"steps: 1", "steps: 4 alternating {}"}) {
+    const fs::path out = FreshDirectory();
+    ASSERT_OK(Run(settings, {.out = out}));
+    EXPECT_NE(
+        ReadFile(out / "eval.json").value().find(R"("images_left_out": 7)"),
+        std::string::npos);
+  }
+}
+
 TEST_F(Training, CountsAFalsePositiveOnAnImageWithNoObject) {
   data.val.mutable_images()->DeleteSubrange(2, 1);
   data.val.mutable_images(0)->mutable_objects()->DeleteSubrange(

@@ -236,6 +236,7 @@ TEST_P(Launch, PassesTheTestsOfRanks) {
       "MPIEXEC_TIMEOUT=140 trainer/mpiexec -n %d '%s' --gtest_brief "
       "--gtest_also_run_disabled_tests --gtest_filter='Ranks.*' </dev/null",
       GetParam(), fs::read_symlink("/proc/self/exe").string());
+  // NOLINTNEXTLINE(bugprone-command-processor): the command is this test's own.
   EXPECT_EQ(std::system(command.c_str()), 0);
 }
 

@@ -15,7 +15,7 @@ const section = (title, note, ...children) =>
 
 const curves = Object.entries(run.curves).map(([name, points]) => ({ name, points }));
 const scoreCurves = curves.filter(({ name }) => name.startsWith("val_"))
-  .map(({ name, points }) => ({ name: name.slice(4), points }));
+  .map(({ name, points }) => ({ name: name.slice(4).replaceAll("_", " "), points }));
 
 function duration(seconds) {
   const minutes = Math.round(seconds / 60);

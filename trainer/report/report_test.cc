@@ -130,8 +130,8 @@ TEST(Curve, KeepsMeansAndExtremesInFewPoints) {
 }
 
 TEST(CloseUp, ShowsTheSubjectWithinTheImage) {
-  Pixels pixels = {2000, 900, std::vector<uint8_t>(2000 * 900 * 3)};
-  for (int y = 600; y < 900; ++y)
+  Pixels pixels = {2000, 900, std::vector<uint8_t>(size_t{2000} * 900 * 3)};
+  for (size_t y = 600; y < 900; ++y)
     std::fill_n(&pixels.rgb[3 * (2000 * y + 1700)], 900, 255);
   roidb::Image image;
   image.set_width(2000);

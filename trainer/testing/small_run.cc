@@ -35,7 +35,7 @@ absl::StatusOr<std::optional<Evaluation>> SmallRun::Run(
   // Tests run side by side, where a second thread would mostly wait.
   SetThreadCount(1);
   FRCNN_ASSIGN_OR_RETURN(const TrainConfig config, Resolve(*this, settings));
-  Model model = BuildModel(config.model()).value();
+  FRCNN_ASSIGN_OR_RETURN(Model model, BuildModel(config.model()));
   return (config.has_alternating() ? TrainAlternating : Train)(config, data,
                                                                options, model);
 }
