@@ -423,6 +423,7 @@ frcnn_library(
         "cpu/direct_conv.h",
         "cpu/filter_matrix.h",
         "cpu/gemm.h",
+        "cpu/live_frames.h",
         "cpu/tasks.h",
         "cpu/winograd_conv.h",
         "cpu/winograd_transforms.h",

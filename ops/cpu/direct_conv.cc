@@ -5,6 +5,7 @@
 
 #include "frcnn/base/parallel.h"
 #include "frcnn/ops/cpu/copy_rows.h"
+#include "frcnn/ops/cpu/live_frames.h"
 #include "frcnn/ops/cpu/tasks.h"
 
 namespace frcnn::cpu {
@@ -144,36 +145,44 @@ void DirectCorrelate(const Correlation& problem, const FilterMatrix& filter,
 
   const int64_t stride = PaddedStride(depths.longest());
   const int64_t panel_floats = depths.longest() * width;
+  const auto multiply = [&](Range r, Range c, Range live, float* scratch) {
+    std::array<int64_t, kFewRows> positions;
+    FindResultPositions(problem, r, positions.data());
+    for (int64_t part = 0; part < depths.parts(); ++part) {
+      const Range k = Overlap(depths[part], live);
+      if (k.size() <= 0 && depth > 0) continue;
+      LeftMatrix left = {scratch + panel_floats, stride};
+      if (IsPointwise(problem)) {
+        left = {problem.source_data + r.begin * depth + k.begin, depth};
+      } else if (depth > 0) {
+        GatherWindows(problem, r, k, scratch + panel_floats, stride);
+      }
+      const Epilogue after =
+          PartOf(epilogue, k.begin == live.begin, k.end == live.end, result);
+      for (int64_t column = c.begin; column < c.end; column += width) {
+        RightMatrix right = {scratch, width, 0};
+        if (few_rows) {
+          PackPanel(filter, k.begin, k.size(), column, scratch);
+        } else {
+          right = {packed.data<float>() + column * depth + k.begin * width,
+                   width, depth * width, /*prefetch=*/true};
+        }
+        Multiply({r.size(), std::min(width, c.end - column), k.size()}, left,
+                 right, {result + column, outputs, positions.data()},
+                 after.At(column, column));
+      }
+    }
+  };
   ForEachTask(
       rows.parts() * columns.parts(), panel_floats + rows.longest() * stride,
       [&](int64_t task, float* scratch) {
         const Range r = rows[task / columns.parts()];
         const Range c = columns[task % columns.parts()];
-        std::array<int64_t, kFewRows> positions;
-        FindResultPositions(problem, r, positions.data());
-        for (int64_t part = 0; part < depths.parts(); ++part) {
-          const Range k = depths[part];
-          LeftMatrix left = {scratch + panel_floats, stride};
-          if (IsPointwise(problem)) {
-            left = {problem.source_data + r.begin * depth + k.begin, depth};
-          } else if (depth > 0) {
-            GatherWindows(problem, r, k, scratch + panel_floats, stride);
-          }
-          const Epilogue after =
-              PartOf(epilogue, part == 0, part + 1 == depths.parts(), result);
-          for (int64_t column = c.begin; column < c.end; column += width) {
-            RightMatrix right = {scratch, width, 0};
-            if (few_rows) {
-              PackPanel(filter, k.begin, k.size(), column, scratch);
-            } else {
-              right = {packed.data<float>() + column * depth + k.begin * width,
-                       width, depth * width, /*prefetch=*/true};
-            }
-            Multiply({r.size(), std::min(width, c.end - column), k.size()},
-                     left, right, {result + column, outputs, positions.data()},
-                     after.At(column, column));
-          }
-        }
+        // Each run would pack the weights again.
+        if (few_rows) return multiply(r, c, {0, depth}, scratch);
+        ForEachLiveRun(
+            problem, r, problem.grid.h * problem.grid.w, depth,
+            [&](Range run, Range live) { multiply(run, c, live, scratch); });
       });
 }
 
@@ -194,26 +203,39 @@ Tensor DirectWeightGradient(const Correlation& problem,
       [&](const GradientTask& task, float* scratch) {
         float* left = scratch;
         float* right = scratch + kGradientBlockRows * left_stride;
-        float* sums =
-            task.gradient + task.outputs.begin * depth + task.columns.begin;
-        const Partition blocks =
-            Partition::WithLimit(task.items.size(), 1, kGradientBlockRows);
-        for (int64_t block = 0; block < blocks.parts(); ++block) {
-          const Range rows = {task.items.begin + blocks[block].begin,
-                              task.items.begin + blocks[block].end};
-          // In place, the rows would be a power of two apart, and evict each
-          // other.
-          CopyRows(
-              {result_gradient + rows.begin * channels + task.outputs.begin,
-               channels},
-              rows.size(), task.outputs.size(),
-              scale ? scale + task.outputs.begin : nullptr,
-              {left, left_stride});
-          GatherWindows(problem, rows, task.columns, right, right_stride);
-          Multiply({task.outputs.size(), task.columns.size(), rows.size()},
-                   {left, 1, left_stride}, {right, right_stride, PanelWidth()},
-                   {sums, depth}, {.addend = block > 0 ? sums : nullptr});
-        }
+        float* sums = task.gradient + task.outputs.begin * depth;
+        // Runs reach different columns, so none of them can start the sums.
+        bool begun = problem.window.t > 1;
+        for (int64_t o = 0; begun && o < task.outputs.size(); ++o)
+          std::fill_n(sums + o * depth + task.columns.begin,
+                      task.columns.size(), 0);
+        const auto add = [&](Range run, Range live) {
+          const Range c = Overlap(live, task.columns);
+          if (c.size() <= 0) return;
+          const Partition blocks =
+              Partition::WithLimit(run.size(), 1, kGradientBlockRows);
+          for (int64_t block = 0; block < blocks.parts(); ++block) {
+            const Range rows = {run.begin + blocks[block].begin,
+                                run.begin + blocks[block].end};
+            // In place, the rows would be a power of two apart, and evict each
+            // other.
+            CopyRows(
+                {result_gradient + rows.begin * channels + task.outputs.begin,
+                 channels},
+                rows.size(), task.outputs.size(),
+                scale ? scale + task.outputs.begin : nullptr,
+                {left, left_stride});
+            GatherWindows(problem, rows, c, right, right_stride);
+            Multiply({task.outputs.size(), c.size(), rows.size()},
+                     {left, 1, left_stride},
+                     {right, right_stride, PanelWidth()},
+                     {sums + c.begin, depth},
+                     {.addend = begun ? sums + c.begin : nullptr});
+            begun = true;
+          }
+        };
+        ForEachLiveRun(problem, task.items, problem.grid.h * problem.grid.w,
+                       depth, add);
       });
 }
 

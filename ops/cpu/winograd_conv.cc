@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frcnn/base/parallel.h"
+#include "frcnn/ops/cpu/live_frames.h"
 #include "frcnn/ops/cpu/tasks.h"
 #include "frcnn/ops/cpu/winograd_transforms.h"
 
@@ -19,6 +20,40 @@ int64_t TileCount(const Correlation& problem) {
 
 int64_t ProductDepth(const Correlation& problem) {
   return problem.window.t * problem.source.channels;
+}
+
+template <typename Visit>
+void ForEachRunOfTiles(const Correlation& problem, Range tiles, Visit visit) {
+  const Extent grid = TileGrid(problem);
+  ForEachLiveRun(problem, tiles, grid.h * grid.w, ProductDepth(problem), visit);
+}
+
+// Fills the live columns of a row of `source` for each of `tiles`.
+void TransformLiveSource(const Correlation& problem, Range tiles,
+                         const PointMatrices& source) {
+  ForEachRunOfTiles(problem, tiles, [&](Range run, Range live) {
+    TransformSource(
+        problem, run, live,
+        source.At(source.data + (run.begin - tiles.begin) * source.row_stride +
+                  live.begin));
+  });
+}
+
+// `source` and `sums` have a row for each of `tiles`.
+void MultiplyPoints(const Correlation& problem, Range tiles, int64_t outputs,
+                    const PointMatrices& source, const PointMatrices& weights,
+                    int64_t panel_stride, const PointMatrices& sums) {
+  for (int64_t point = 0; point < kPoints; ++point) {
+    ForEachRunOfTiles(problem, tiles, [&](Range run, Range live) {
+      const int64_t row = run.begin - tiles.begin;
+      Multiply({run.size(), outputs, live.size()},
+               {source[point] + row * source.row_stride + live.begin,
+                source.row_stride},
+               {weights[point] + live.begin * weights.row_stride,
+                weights.row_stride, panel_stride, /*prefetch=*/true},
+               {sums[point] + row * sums.row_stride, sums.row_stride});
+    });
+  }
 }
 
 // For large maps: the filter is transformed once, and threads take tiles.
@@ -48,13 +83,9 @@ void CorrelateByTiles(const Correlation& problem, const FilterMatrix& filter,
         const Range tiles = blocks[block];
         const PointMatrices source = source_layout.At(scratch);
         const PointMatrices sums = sums_layout.At(scratch + source.floats());
-        TransformSource(problem, tiles, {0, depth}, source);
-        for (int64_t point = 0; point < kPoints; ++point) {
-          Multiply({tiles.size(), outputs, depth},
-                   {source[point], source.row_stride},
-                   {weights[point], width, depth * width, /*prefetch=*/true},
-                   {sums[point], sums.row_stride});
-        }
+        TransformLiveSource(problem, tiles, source);
+        MultiplyPoints(problem, tiles, outputs, source, weights, depth * width,
+                       sums);
         TransformResult(problem, tiles, {0, outputs}, sums, epilogue, result);
       });
 }
@@ -73,8 +104,8 @@ void CorrelateByPanels(const Correlation& problem, const FilterMatrix& filter,
   const Tensor memory = Tensor::Empty({source.floats()});
   source.data = memory.data<float>();
   ParallelForRanges(count, kTileRows, [&](int64_t begin, int64_t end) {
-    TransformSource(problem, {begin, end}, {0, depth},
-                    source.At(source.data + begin * source.row_stride));
+    TransformLiveSource(problem, {begin, end},
+                        source.At(source.data + begin * source.row_stride));
   });
 
   const Partition blocks(count, kTileRows, ThreadCount() / panels);
@@ -89,14 +120,9 @@ void CorrelateByPanels(const Correlation& problem, const FilterMatrix& filter,
         const PointMatrices weights = weights_layout.At(scratch);
         const PointMatrices sums = sums_layout.At(scratch + weights.floats());
         TransformFilter(problem, filter, channels.begin, weights);
-        for (int64_t point = 0; point < kPoints; ++point) {
-          Multiply(
-              {tiles.size(), channels.size(), depth},
-              {source[point] + tiles.begin * source.row_stride,
-               source.row_stride},
-              {weights[point], width, weights.point_stride, /*prefetch=*/true},
-              {sums[point], width});
-        }
+        MultiplyPoints(problem, tiles, channels.size(),
+                       source.At(source.data + tiles.begin * source.row_stride),
+                       weights, weights.point_stride, sums);
         TransformResult(problem, tiles, channels, sums, epilogue, result);
       });
 }
@@ -144,22 +170,37 @@ Tensor WinogradWeightGradient(const Correlation& problem,
         const PointMatrices left = left_layout.At(scratch);
         const PointMatrices right = right_layout.At(left.data + left.floats());
         const PointMatrices sums = sums_layout.At(right.data + right.floats());
-        const Partition blocks =
-            Partition::WithLimit(task.items.size(), 1, block_tiles);
-        for (int64_t block = 0; block < blocks.parts(); ++block) {
-          const Range tiles = {task.items.begin + blocks[block].begin,
-                               task.items.begin + blocks[block].end};
-          TransformResultGradient(problem, tiles, task.outputs, result_gradient,
-                                  left);
-          TransformSource(problem, tiles, task.columns, right);
+        // Live tiles gather in `left` and `right`, until these are full.
+        const int64_t room =
+            Partition::WithLimit(task.items.size(), 1, block_tiles).longest();
+        int64_t gathered = 0;
+        bool begun = false;
+        const auto multiply = [&] {
           for (int64_t point = 0; point < kPoints; ++point) {
-            Multiply({task.outputs.size(), task.columns.size(), tiles.size()},
+            Multiply({task.outputs.size(), task.columns.size(), gathered},
                      {left[point], 1, left.row_stride},
                      {right[point], right.row_stride, PanelWidth()},
                      {sums[point], sums.row_stride},
-                     {.addend = block > 0 ? sums[point] : nullptr});
+                     {.addend = begun ? sums[point] : nullptr});
           }
-        }
+          gathered = 0;
+          begun = true;
+        };
+        ForEachRunOfTiles(problem, task.items, [&](Range run, Range live) {
+          while (run.size() > 0 && Overlap(live, task.columns).size() > 0) {
+            const Range tiles = {
+                run.begin, std::min(run.end, run.begin + room - gathered)};
+            TransformResultGradient(
+                problem, tiles, task.outputs, result_gradient,
+                left.At(left.data + gathered * left.row_stride));
+            TransformSource(problem, tiles, task.columns,
+                            right.At(right.data + gathered * right.row_stride));
+            run.begin = tiles.end;
+            gathered += tiles.size();
+            if (gathered == room) multiply();
+          }
+        });
+        if (gathered > 0 || !begun) multiply();
         TransformFilterGradient(problem, task.outputs, task.columns, sums,
                                 scale, task.gradient);
       });
