@@ -23,11 +23,11 @@ LIMITS = {"unmatched": 0, "box error": 0.5, "score error": 1e-3, "mask area erro
 
 def detect_both(preset: str, image: Path, folder: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     binaries, model, found = ROOT / "bazel-bin/trainer", folder / "model.safetensors", folder / "ours.json"
+    weights = folder / "weights.safetensors"
     sizes = "model { preprocess { short_side: 600 max_long_side: 800 } }"
     commands: list[list[str | Path]] = [
         [sys.executable, ROOT / "benchmarks/peer.py", "export", preset, image, folder],
-        [binaries / "convert", f"--preset={preset}", f"--weights={folder}/weights.safetensors", f"--out={model}"]
-        + [f"--set={sizes}"],
+        [binaries / "convert", f"--preset={preset}", f"--weights={weights}", f"--out={model}", f"--set={sizes}"],
         [binaries / "detect", f"--model={model}", "--min_score=0.05", f"--json={found}", image],
     ]
     for command in commands:

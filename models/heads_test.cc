@@ -266,7 +266,7 @@ TEST(Heads, GradientsOfTubesPassANumericCheck) {
           (name.starts_with(kBodyPrefix) &&
            !absl::StrContains(name, "layer2.1.conv1")))
         continue;
-      const Tensor direction = gradients.at(name);
+      const Tensor& direction = gradients.at(name);
       const Tensor start = parameter.value;
       const double norm = std::sqrt(Dot(direction, direction));
       if (norm == 0) continue;

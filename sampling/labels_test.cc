@@ -39,7 +39,8 @@ roidb::Roidb MovingTriangle(const Names& keypoints) {
     Pixels pixels{80, 60};
     for (int i = 0; i < 80 * 60; ++i) {
       const double x = i % 80 + 0.5 - left;
-      const double y = i / 80 - 10 + 0.5;
+      const int row = i / 80;
+      const double y = row - 10 + 0.5;
       const auto near = [&](double eye) {
         return std::hypot(x - eye, y - 6) < 4;
       };
