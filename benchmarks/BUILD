@@ -41,8 +41,8 @@ exports_files([
 
 frcnn_binary(
     name = "conv3d_benchmark",
-    srcs = ["conv3d_benchmark.cc"],
     testonly = True,
+    srcs = ["conv3d_benchmark.cc"],
     deps = [
         "//ops:conv",
         "//tensor:safetensors",
