@@ -12,6 +12,8 @@ Graph = Mapping[str, list[str]]
 
 # The top-level folders that each one may use, together with all that those may use.
 USES: Graph = {
+    # The root has the archives.
+    "": ["benchmarks"],
     "benchmarks": ["trainer"],
     "docs": ["trainer"],
     "trainer": ["models", "eval", "tracking"],
