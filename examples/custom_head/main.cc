@@ -66,7 +66,7 @@ absl::Status Run(const char* out) {
       frcnn::LoadForTraining(
           {.shapes = {.train_images = 100, .val_images = 20}}));
   frcnn::Recipe recipe = {.preset = "faster_rcnn_tiny"};
-  recipe.overrides.set_steps(100);
+  recipe.overrides.set_steps(500);
   FRCNN_ASSIGN_OR_RETURN(const frcnn::TrainConfig config,
                          frcnn::ResolveConfig(recipe, data));
 
