@@ -26,18 +26,23 @@ step() {
 
 # Only our own kernels, and no test that fails a call on purpose or brings in NCCL.
 sanitizer=(compute-sanitizer --error-exitcode=1 --kernel-name kns=frcnn)
-kernel_tests=("$kit/bin/device_test" --gtest_brief=1 '--gtest_filter=*/gpu_bf16:-*QueueTest*')
+# Usage: on_gpu NAME SECONDS FILTER [WRAPPER...]
+on_gpu() {
+  for tests in device_test heads_test; do
+    step "$1-$tests" "$2" "${@:4}" "$kit/bin/$tests" --gtest_brief=1 "--gtest_filter=$3"
+  done
+}
 runs=$(mktemp -d)
 trap 'rm -rf "$runs"' EXIT
 
-step ops 50 "$kit/bin/device_test" --gtest_brief=1 '--gtest_filter=*/gpu_*'
-step memcheck 70 "${sanitizer[@]}" --tool=memcheck "${kernel_tests[@]}"
-step racecheck 70 "${sanitizer[@]}" --tool=racecheck "${kernel_tests[@]}"
-step synccheck 30 "${sanitizer[@]}" --tool=synccheck "${kernel_tests[@]}"
-step train 50 "$kit/bin/train" --device=cuda --out="$runs/shapes"
+on_gpu results 25 '*/gpu_*'
+for tool in memcheck racecheck synccheck; do
+  on_gpu $tool 35 '*/gpu_bf16:-*QueueTest*' "${sanitizer[@]}" --tool=$tool
+done
+step train 40 "$kit/bin/train" --device=cuda --out="$runs/shapes"
 step learned 5 "$python" -c 'import json, sys; ap = json.load(open(sys.argv[1]))["bbox"]["AP50"]; print("AP50", ap); sys.exit(ap < 0.9)' \
   "$runs/shapes/eval.json"
-step speed 190 "$python" "$kit/benchmarks/compare_gpu.py" --train="$kit/bin/train"
+step speed 150 "$python" "$kit/benchmarks/compare_gpu.py" --train="$kit/bin/train"
 
 printf '%s\n' "" "${summary[@]}" "The logs are in $out"
 ((failed == 0))
