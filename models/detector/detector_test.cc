@@ -160,6 +160,7 @@ TEST_F(DetectorTest, BatchesAndEightThreadsGiveTheSingleResults) {
     const Detector detector = Open(Save(preset));
     std::vector<ImageView> views;
     std::vector<std::string> expected;
+    expected.reserve(images_.size());
     for (const Pixels& image : images_)
       expected.push_back(
           Text(*detector.Detect(views.emplace_back(View(image)))));
