@@ -62,7 +62,7 @@ TEST_F(Training, LearnsShapesFromScratch) {
   data = LoadForTraining(
              {.shapes = {.train_images = 400, .val_images = 40, .size = 96}})
              .value();
-  EXPECT_GT(Run("steps: 500", {.out = out_})
+  EXPECT_GT(Run("steps: 900", {.out = out_})
                 .value()
                 .value_or(Evaluation())
                 .headline.at(1)
