@@ -577,12 +577,17 @@ frcnn_library(
 frcnn_test(
     name = "heads_test",
     size = "medium",
+    srcs = [
+        "clips_test.cc",
+        "heads_test.cc",
+        "transfer_test.cc",
+    ],
     deps = [
         ":builder",
         ":config_text",
         ":fit_to_data",
+        ":heads_testing",
         ":inflate",
-        ":labels",
         ":model_file",
         ":paste_mask",
         ":presets",
@@ -590,12 +595,27 @@ frcnn_test(
         ":torchvision",
         ":video_detector",
         "//base:testing",
-        "//data:rle",
-        "//data:shapes",
         "//ops:device_testing",
         "//ops:elementwise",
-        "//sampling:loader",
         "//tensor:testing",
         "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "heads_testing",
+    testonly = True,
+    hdrs = ["heads_testing.h"],
+    deps = [
+        ":builder",
+        ":config_text",
+        ":fit_to_data",
+        ":labels",
+        ":presets",
+        "//base:testing",
+        "//data:rle",
+        "//data:shapes",
+        "//sampling:loader",
+        "//tensor:testing",
     ],
 )
