@@ -16,7 +16,7 @@
 namespace frcnn {
 namespace {
 
-// Enough to fill a GPU, in a few gigabytes.
+// Bounds the memory that a large batch takes.
 constexpr size_t kImagesPerGpuPass = 8;
 
 // What `work()` returns, an absl::StatusOr<T>, when it has `threads` threads.
