@@ -27,6 +27,13 @@ frcnn_library(
 )
 
 frcnn_library(
+    name = "profile",
+    srcs = ["profile.cc"],
+    hdrs = ["profile.h"],
+    deps = ["//third_party:absl"],
+)
+
+frcnn_library(
     name = "random",
     hdrs = ["random.h"],
     deps = [":host_device"],
@@ -53,6 +60,7 @@ frcnn_test(
     deps = [
         ":file",
         ":parallel",
+        ":profile",
         ":random",
         ":testing",
     ],

@@ -2,10 +2,13 @@
 
 #include <csignal>
 #include <stdexcept>
+#include <thread>
+#include <tuple>
 #include <vector>
 
 #include "frcnn/base/file.h"
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/random.h"
 #include "frcnn/base/testing.h"
 
@@ -71,6 +74,36 @@ TEST(Random, NormalHasUnitVariance) {
   }
   EXPECT_NEAR(sum / kDraws, 0, 0.03);
   EXPECT_NEAR(squares / kDraws, 1, 0.03);
+}
+
+TEST(Profile, ChargesTheInnermostPartOfItsOwnThread) {
+  CountWork({.flops = 1000});
+  EXPECT_FALSE(Profile::IsRecording());
+  Profile profile;
+  Profile::Place backward;
+  for (int call = 0; call < 2; ++call) {
+    const ProfiledPart outer("outer");
+    {
+      const ProfiledPart inner("inner");
+      CountWork({.flops = 1, .bytes = 8});
+      backward = Profile::BackwardOfPresent();
+    }
+    CountWork({.flops = 10});
+    std::thread([] { CountWork({.flops = 1000}); }).join();
+  }
+  {
+    const ProfiledPart later(backward);
+    CountWork({.flops = 100});
+  }
+  std::vector<std::tuple<std::string, double, double>> flops;
+  for (const Profile::Part& part : profile.parts()) {
+    flops.emplace_back(part.name, part.forward.work.flops,
+                       part.backward.work.flops);
+    EXPECT_GT(part.forward.seconds, 0);
+  }
+  EXPECT_EQ(flops, decltype(flops)(
+                       {{"other", 0, 0}, {"outer", 20, 0}, {"inner", 2, 100}}));
+  EXPECT_EQ(profile.parts()[2].forward.work.bytes, 16);
 }
 
 }  // namespace

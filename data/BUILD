@@ -84,6 +84,7 @@ frcnn_library(
         ":roidb_proto",
         ":shapes",
         ":source",
+        "//base:profile",
         "//base:status",
         "//third_party:absl",
     ],

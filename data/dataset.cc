@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_join.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/classes.h"
 #include "frcnn/data/hold_out.h"
@@ -202,6 +203,7 @@ absl::Status LoadValidation(const DatasetRequest& request, Source& source,
 }  // namespace
 
 absl::StatusOr<TrainingData> LoadForTraining(const DatasetRequest& request) {
+  const ProfiledPart profiled("reading data");
   FRCNN_ASSIGN_OR_RETURN(
       Source source, Source::Open(request.data, request.read, request.shapes));
   return LoadForTraining(request, source);
@@ -222,6 +224,7 @@ absl::StatusOr<TrainingData> LoadForTraining(const DatasetRequest& request,
 }
 
 absl::StatusOr<ScoringData> LoadForScoring(const ScoringRequest& request) {
+  const ProfiledPart profiled("reading data");
   FRCNN_ASSIGN_OR_RETURN(
       Source source, Source::Open(request.data, request.read, request.shapes));
   const bool held_out =

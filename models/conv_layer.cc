@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/elementwise.h"
 
@@ -121,6 +122,7 @@ absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
                                           const Shape& input_shape,
                                           Filter filter, Tape* tape,
                                           const Fused& fused) const {
+  const ProfiledPart profiled(weight_->spec.layer());
   Variable x = input.Reshaped(input_shape);
   ConvEpilogue epilogue = {
       .bias = bias_->value,

@@ -1,5 +1,6 @@
 #include "frcnn/models/deconv_layer.h"
 
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/conv.h"
 #include "frcnn/ops/elementwise.h"
@@ -19,6 +20,7 @@ DeconvLayer::DeconvLayer(Parameters& parameters, const DeconvSpec& spec)
 
 absl::StatusOr<Variable> DeconvLayer::Forward(const Variable& input,
                                               Tape* tape) const {
+  const ProfiledPart profiled(weight_->spec.layer());
   const Shape& kernel = weight_->spec.shape;
   FRCNN_RETURN_IF_ERROR(RequireActivations(
       input.value, "input", {kAnyLength, kAnyLength, kAnyLength, kernel[0]}));

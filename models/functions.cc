@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/elementwise.h"
 #include "frcnn/ops/gather.h"
@@ -71,6 +72,7 @@ absl::StatusOr<Variable> RecordedTerm(absl::StatusOr<Tensor> value,
 
 absl::StatusOr<Variable> MaxPool(const Variable& input,
                                  const PoolWindow& window, Tape* tape) {
+  const ProfiledPart profiled("max pooling");
   FRCNN_ASSIGN_OR_RETURN(Tensor value, MaxPool(input.value, window));
   return Recorded(std::move(value), {&input, 1}, tape,
                   [window, x = input.value](const Tensor& gradient, Sums sums) {
@@ -80,6 +82,7 @@ absl::StatusOr<Variable> MaxPool(const Variable& input,
 
 absl::StatusOr<Variable> Upsample(const Variable& input, int64_t height,
                                   int64_t width, Tape* tape) {
+  const ProfiledPart profiled("upsampling");
   FRCNN_ASSIGN_OR_RETURN(Tensor value, Upsample(input.value, height, width));
   return Recorded(std::move(value), {&input, 1}, tape,
                   [](const Tensor& gradient, Sums sums) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/box_head.h"
 #include "frcnn/models/to_objects.h"
@@ -58,6 +59,7 @@ absl::Status Model::AddLosses(const Minibatch& batch, Objective& objective) {
                          body_->Forward(batch.images, objective.tape()));
   if (rpn_) FRCNN_RETURN_IF_ERROR(rpn_->AddLosses(features, batch, objective));
   if (heads_.empty()) return absl::OkStatus();
+  const ProfiledPart profiled("region targets and losses");
   FRCNN_ASSIGN_OR_RETURN(const Proposals proposals,
                          Propose(features, batch, /*training=*/true));
   FRCNN_ASSIGN_OR_RETURN(
@@ -103,6 +105,7 @@ absl::StatusOr<Features> Model::Extract(const Minibatch& batch) const {
 
 absl::StatusOr<Predictions> Model::FindBoxes(const Features& features,
                                              const Minibatch& batch) const {
+  const ProfiledPart profiled("detections");
   Predictions predictions;
   FRCNN_ASSIGN_OR_RETURN(predictions.proposals,
                          Propose(features, batch, /*training=*/false));
@@ -114,6 +117,7 @@ absl::StatusOr<Predictions> Model::FindBoxes(const Features& features,
 
 absl::Status Model::Describe(const Features& features, const Minibatch& batch,
                              Predictions& predictions) const {
+  const ProfiledPart profiled("masks and keypoints");
   for (size_t i = 1; i < heads_.size(); ++i) {
     FRCNN_REQUIRE(predictions.detections.boxes.rank() >= 3,
                   "there are no detections to describe");

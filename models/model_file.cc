@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/builder.h"
 #include "frcnn/models/config_text.h"
@@ -33,6 +34,7 @@ absl::StatusOr<Model> FromFile(
 }  // namespace
 
 absl::Status SaveModel(const std::filesystem::path& path, const Model& model) {
+  const ProfiledPart profiled("writing models");
   FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ToFile(model));
   return WriteSafetensors(path, file);
 }
@@ -69,6 +71,7 @@ absl::StatusOr<ModelConfig> ConfigOf(const TensorFile& file) {
 absl::StatusOr<Model> LoadModel(
     const std::filesystem::path& path,
     const std::function<void(ModelConfig&)>& adjust) {
+  const ProfiledPart profiled("reading weights");
   FRCNN_ASSIGN_OR_RETURN(const TensorFile file, ReadSafetensors(path));
   absl::StatusOr<Model> model = FromFile(file, adjust);
   if (!model.ok()) return WithContext(model.status(), path.string());

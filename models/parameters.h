@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -31,6 +32,11 @@ struct FoldedTime {
 };
 
 struct ParameterSpec {
+  // The name, less its last word.
+  std::string_view layer() const {
+    return std::string_view(name).substr(0, name.rfind('.'));
+  }
+
   // torchvision's, where it has the layer.
   std::string name;
   // In memory, channels are last: [O, KH, KW, I].

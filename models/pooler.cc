@@ -1,5 +1,6 @@
 #include "frcnn/models/pooler.h"
 
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/functions.h"
 
@@ -35,6 +36,7 @@ absl::StatusOr<Pooler> Pooler::Build(const RoiPoolConfig& config,
 absl::StatusOr<Variable> Pooler::Forward(std::span<const Variable> features,
                                          const BoxSets& rois,
                                          Tape* tape) const {
+  const ProfiledPart profiled("pooling regions");
   if (const auto* align = std::get_if<RoiAlignOptions>(&options_))
     return RoiAlign(features, rois, *align, tape);
   return RoiPool(features[0], rois, std::get<RoiPoolOptions>(options_), tape);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "frcnn/anchors/anchor_targets.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/functions.h"
 #include "frcnn/ops/elementwise.h"
@@ -122,6 +123,7 @@ absl::StatusOr<AnchorGrid> Rpn::Anchors(std::span<const Variable> features,
 absl::StatusOr<Proposals> Rpn::Propose(std::span<const Variable> features,
                                        const Minibatch& batch,
                                        bool training) const {
+  const ProfiledPart profiled("proposals");
   FRCNN_ASSIGN_OR_RETURN(const AnchorGrid anchors, Anchors(features, batch));
   std::vector<AnchorPredictions> predictions;
   for (const Variable& level : features) {
@@ -138,6 +140,7 @@ absl::StatusOr<Proposals> Rpn::Propose(std::span<const Variable> features,
 absl::Status Rpn::AddLosses(std::span<const Variable> features,
                             const Minibatch& batch,
                             Objective& objective) const {
+  const ProfiledPart profiled("RPN targets and losses");
   Tape* tape = objective.tape();
   FRCNN_ASSIGN_OR_RETURN(const AnchorGrid anchors, Anchors(features, batch));
   FRCNN_ASSIGN_OR_RETURN(

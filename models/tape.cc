@@ -32,7 +32,7 @@ void Tape::Record(Variable& output,
                   std::initializer_list<const Gradient*> parameters) {
   output.gradient = Gradient::For(output.value);
   steps_.push_back({output.gradient, output.rectified ? output.value : Tensor(),
-                    std::move(step)});
+                    std::move(step), Profile::BackwardOfPresent()});
   for (const Gradient* gradient : parameters) {
     if (named_.insert(gradient).second)
       steps_.back().completes.push_back(gradient);
@@ -45,6 +45,7 @@ absl::Status Tape::Backward(
   while (!steps_.empty()) {
     Step step = std::move(steps_.back());
     steps_.pop_back();
+    const ProfiledPart profiled(step.profiled);
     if (const Tensor gradient = step.gradient->Take(); gradient.defined()) {
       if (step.gate.defined() && !step.gradient->gated()) {
         FRCNN_RETURN_IF_ERROR(ReluBackward(step.gate, gradient));

@@ -21,6 +21,7 @@
 
 #include "absl/functional/any_invocable.h"
 #include "absl/status/status.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/tensor/tensor.h"
 
 namespace frcnn {
@@ -95,6 +96,7 @@ class Tape {
     // The output, if it is rectified.
     Tensor gate;
     absl::AnyInvocable<absl::Status(const Tensor&)> run;
+    Profile::Place profiled;
     // The gradients that no earlier step names.
     std::vector<const Gradient*> completes;
   };

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/records.h"
 #include "frcnn/models/labels.h"
@@ -89,6 +90,7 @@ class Reader {
 absl::StatusOr<std::vector<std::vector<roidb::Object>>> ToObjects(
     Predictions predictions, std::span<const ImageSource> sources,
     const ModelConfig& config) {
+  const ProfiledPart profiled("detections");
   DetectionSets& found = predictions.detections;
   if (!found.boxes.defined()) {
     const auto& [rois, logits] = predictions.proposals;

@@ -414,7 +414,10 @@ frcnn_library(
         "cpu/filter_matrix.cc",
         "cpu/gemm.cc",
         "cpu/tasks.cc",
+        "cpu/windows.cc",
         "cpu/winograd_conv.cc",
+        "cpu/winograd_gradient.cc",
+        "cpu/winograd_tiles.cc",
         "cpu/winograd_transforms.cc",
     ],
     hdrs = [
@@ -425,7 +428,10 @@ frcnn_library(
         "cpu/gemm.h",
         "cpu/live_frames.h",
         "cpu/tasks.h",
+        "cpu/windows.h",
         "cpu/winograd_conv.h",
+        "cpu/winograd_matrices.h",
+        "cpu/winograd_tiles.h",
         "cpu/winograd_transforms.h",
     ],
     visibility = ["//visibility:private"],
@@ -457,9 +463,24 @@ frcnn_library(
         ":extent",
         ":pointwise",
         "//base:parallel",
+        "//base:profile",
         "//base:status",
         "//tensor",
         "//third_party:absl",
+    ],
+)
+
+frcnn_library(
+    name = "machine_limits",
+    srcs = ["machine_limits.cc"],
+    hdrs = ["machine_limits.h"],
+    deps = [
+        ":floats",
+        ":simd",
+        "//base:parallel",
+        "//tensor",
+        "//third_party:absl",
+        "//third_party:highway",
     ],
 )
 
@@ -550,6 +571,7 @@ frcnn_library(
         ":simd",
         "//base:host_device",
         "//base:parallel",
+        "//base:profile",
         "//base:status",
         "//tensor",
         "//third_party:absl",
@@ -582,6 +604,7 @@ frcnn_test(
         ":conv",
         ":simd_testing",
         "//base:parallel",
+        "//base:profile",
         "//base:random",
         "//base:testing",
         "//tensor:testing",

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/cpu/direct_conv.h"
 #include "frcnn/ops/cpu/winograd_conv.h"
@@ -77,10 +78,25 @@ bool UsesWinograd(const Correlation& problem, const Filter& filter) {
          cpu::SuitsWinograd(problem);
 }
 
+void CountProducts(const Correlation& problem, const Filter& filter) {
+  if (!Profile::IsRecording()) return;
+  const auto products = UsesWinograd(problem, filter) ? cpu::WinogradProducts
+                                                      : cpu::DirectProducts;
+  CountWork({.flops = 2 * products(problem),
+             .direct_flops = 2.0 * problem.rows() * problem.depth() *
+                             problem.result.channels});
+}
+
+void CountBytes(std::initializer_list<const Tensor*> tensors) {
+  for (const Tensor* tensor : tensors)
+    CountWork({.bytes = 1.0 * sizeof(float) * tensor->size()});
+}
+
 void Correlate(const Correlation& problem, const Filter& filter,
                const FilterMatrix& matrix, const cpu::Epilogue& epilogue,
                const Tensor& result) {
   if (problem.rows() == 0) return;
+  CountProducts(problem, filter);
   const auto correlate = UsesWinograd(problem, filter) ? cpu::WinogradCorrelate
                                                        : cpu::DirectCorrelate;
   correlate(problem, matrix, epilogue, result.data<float>());
@@ -141,6 +157,7 @@ absl::StatusOr<Tensor> Convolve(const Tensor& input, const Filter& filter,
   if (device) return DeviceConvolve(SizesOf(problem), input, filter, epilogue);
   problem.source_data = input.data<float>();
   Tensor output = Tensor::Empty(shape);
+  CountBytes({&input, &filter.weight, &epilogue.addend, &output});
   Correlate(problem, filter, ForwardMatrix(problem, filter),
             {.bias = epilogue.bias.data<float>(),
              .addend = epilogue.addend.data<float>(),
@@ -168,6 +185,8 @@ absl::StatusOr<Tensor> ConvolveBackwardData(
                                       epilogue);
   Tensor gradient = epilogue.accumulator.defined() ? epilogue.accumulator
                                                    : Tensor::Empty(input_shape);
+  CountBytes({&output_gradient, &filter.weight, &epilogue.accumulator,
+              &epilogue.gate, &gradient});
   for (cpu::GridPoint phase(filter.stride, 0); phase.n == 0;
        phase.Advance(filter.stride)) {
     CorrelatePhase(forward, filter, phase.Placed({}),
@@ -196,6 +215,8 @@ absl::StatusOr<Tensor> ConvolveBackwardWeights(const Tensor& output_gradient,
     return DeviceConvolveBackwardWeights(SizesOf(problem), output_gradient,
                                          filter, input);
   problem.source_data = input.data<float>();
+  CountProducts(problem, filter);
+  CountBytes({&output_gradient, &input, &filter.weight});
   const auto differentiate = UsesWinograd(problem, filter)
                                  ? cpu::WinogradWeightGradient
                                  : cpu::DirectWeightGradient;

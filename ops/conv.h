@@ -21,9 +21,10 @@
 namespace frcnn {
 
 enum class ConvAlgorithm {
-  // Winograd's F(4x4, 3x3) for 3x3 kernels of stride 1 whose
-  // channels are multiples of 16: a quarter of the products, at a relative
-  // error near 1e-6. Otherwise kDirect.
+  // Winograd's for 3x3 kernels of stride 1 whose channels are multiples of 16,
+  // in tiles of 4x4 to 7x7 as the input's size suits: a quarter to a fifth of
+  // the products, at a
+  // relative error of 1e-6 to 2e-5. Otherwise kDirect.
   kFastest,
   kDirect,
 };

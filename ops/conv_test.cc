@@ -1,8 +1,11 @@
 #include "frcnn/ops/conv.h"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/random.h"
 #include "frcnn/base/testing.h"
 #include "frcnn/ops/simd_testing.h"
@@ -127,17 +130,19 @@ TEST(Conv, MatchesTheDefinitionInEachBlockingRegime) {
   const Case cases[] = {
       {{5, 3}, {2, 3}},
       {{7, 1100}, {83, 1100}},  // Several depth blocks.
-      {{401, 530}, {21, 530}},  // Shared weights.
+      {{401, 530}, {21, 530}},  // Several blocks of rows.
       {{3, 20}, {600, 20}},     // Several output blocks.
       {{2, 21, 25, 3}, {17, 7, 7, 3}, {1, 2, 2}, {0, 3, 3}},  // A stem.
       {{2, 9, 8, 70}, {19, 3, 3, 70}, {1, 2, 2}, {0, 1, 1}},
       {{1, 9, 7, 24}, {40, 1, 1, 24}, {1, 2, 2}},  // Phases with no taps.
       {{3, 37, 39, 16}, {32, 3, 3, 16}, {1, 1, 1}, {0, 1, 1}},   // Many tiles.
       {{1, 5, 6, 144}, {144, 3, 3, 144}, {1, 1, 1}, {0, 1, 1}},  // Few tiles.
+      // Pieces of the filter that straddle frames.
+      {{1, 3, 4, 4, 80}, {32, 3, 3, 3, 80}, {1, 1, 1}, {1, 1, 1}},
       {{2, 1, 1, 16}, {16, 3, 3, 16}, {1, 1, 1}, {0, 1, 1}},
       {{1, 7, 9, 16}, {16, 3, 3, 16}},
       {{2, 3, 5, 7, 48}, {16, 3, 3, 3, 48}, {1, 1, 1}, {1, 1, 1}},  // A clip.
-      // Two with shared weights, whose padded frames are skipped.
+      // Two whose padded frames are skipped.
       {{1, 3, 23, 23, 24}, {5, 3, 3, 3, 24}, {1, 2, 2}, {1, 1, 1}},
       {{1, 3, 15, 16, 16}, {16, 3, 3, 3, 16}, {1, 1, 1}, {1, 1, 1}},
       {{1, 3, 6, 5, 16},
@@ -146,6 +151,32 @@ TEST(Conv, MatchesTheDefinitionInEachBlockingRegime) {
        {0, 1, 1}},  // Frame by frame.
   };
   for (const Case& c : cases) ExpectMatchesReference(c);
+}
+
+TEST(Conv, MatchesTheDefinitionWithEachSideOfTile) {
+  // Maps that one side fits best. The flops show that it was chosen.
+  for (const auto& [side, images, length] :
+       {std::tuple(4, 12, 4), {5, 12, 5}, {6, 24, 6}, {7, 24, 7}, {7, 9, 14}}) {
+    const Case c = {
+        {images, length, length, 16}, {32, 3, 3, 16}, {1, 1, 1}, {0, 1, 1}};
+    ExpectMatchesReference(c);
+    Profile profile;
+    ASSERT_OK(
+        Convolve(Tensor::Zeros(c.input),
+                 {.weight = Tensor::Zeros(c.weight), .padding = c.padding}));
+    const Work work = profile.parts()[0].forward.work;
+    EXPECT_DOUBLE_EQ(work.flops / work.direct_flops,
+                     std::pow((side + 2.0) / side, 2) / 9);
+  }
+}
+
+TEST(Conv, KeepsTheLargestTilesErrorSmallInDeepLayers) {
+  const Tensor input = RandomTensor({60, 7, 7, 2048}, 1);
+  Filter filter = {.weight = RandomTensor({16, 3, 3, 2048}, 2),
+                   .padding = {0, 1, 1}};
+  const Tensor fastest = Convolve(input, filter).value();
+  filter.algorithm = ConvAlgorithm::kDirect;
+  EXPECT_LT(RelativeError(fastest, Convolve(input, filter).value()), 5e-5);
 }
 
 TEST(Conv, MatchesTheDefinitionOnSeededShapesAndThreadCounts) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/cpu/update.h"
 #include "frcnn/ops/kernels/update.h"
@@ -68,6 +69,8 @@ absl::Status Update(const typename Formula::Rule& rule, const UpdateStep& step,
   const float norm = *step.gradient_norm.data<float>();
   if (!std::isfinite(norm)) return absl::OkStatus();
   for (const UpdatedArrays& x : arrays) {
+    // The gradient is read, and the weight and the means read and written.
+    CountWork({.bytes = sizeof(float) * (3.0 + 2 * Formula::kMeans) * x.size});
     cpu::Update(Formula(rule, *step.rate.data<float>() * x.rate_factor,
                         *step.number.data<float>()),
                 ClipFactor(norm, step.max_gradient_norm), x);

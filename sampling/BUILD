@@ -59,6 +59,7 @@ frcnn_library(
     deps = [
         ":minibatch",
         "//base:parallel",
+        "//base:profile",
         "//third_party:absl",
     ],
 )

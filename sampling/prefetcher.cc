@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 
 namespace frcnn {
 namespace {
@@ -45,6 +46,7 @@ Prefetcher::~Prefetcher() {
 }
 
 absl::StatusOr<Minibatch> Prefetcher::Next() {
+  const ProfiledPart profiled("waiting for images");
   std::unique_lock lock(mutex_);
   if (next_to_deliver_ >= end_)
     return absl::OutOfRangeError("there are no more batches");

@@ -142,6 +142,7 @@ frcnn_library(
     hdrs = ["checkpoint.h"],
     deps = [
         ":solver",
+        "//base:profile",
         "//base:status",
         "//models:model",
         "//models:model_file",
@@ -155,8 +156,10 @@ frcnn_library(
     srcs = ["command.cc"],
     hdrs = ["command.h"],
     deps = [
+        ":profile_table",
         ":progress",
         "//base:parallel",
+        "//base:profile",
         "//base:status",
         "//third_party:absl",
     ],
@@ -204,6 +207,7 @@ frcnn_library(
     hdrs = ["evaluate.h"],
     deps = [
         "//base:parallel",
+        "//base:profile",
         "//base:status",
         "//data:keypoints",
         "//data:notes",
@@ -234,6 +238,17 @@ frcnn_library(
         "//tensor:safetensors",
         "//third_party:absl",
         "//third_party:curl",
+    ],
+)
+
+frcnn_library(
+    name = "profile_table",
+    srcs = ["profile_table.cc"],
+    hdrs = ["profile_table.h"],
+    deps = [
+        "//base:profile",
+        "//ops:machine_limits",
+        "//third_party:absl",
     ],
 )
 
@@ -284,6 +299,7 @@ frcnn_library(
     hdrs = ["solver.h"],
     deps = [
         ":train_proto",
+        "//base:profile",
         "//base:status",
         "//models:objective",
         "//models:parameters",
@@ -307,6 +323,7 @@ frcnn_library(
         ":train_proto",
         ":training",
         "//base:parallel",
+        "//base:profile",
         "//base:status",
         "//data:coco_results",
         "//data:dataset",
@@ -481,6 +498,7 @@ frcnn_library(
     srcs = ["device_flags.cc"],
     hdrs = ["device_flags.h"],
     deps = [
+        "//base:profile",
         "//base:status",
         "//ops:accelerator",
         "//ops/cuda",
@@ -497,6 +515,7 @@ frcnn_library(
         ":run_folder",
         ":step_report",
         ":train_proto",
+        "//base:profile",
         "//base:status",
         "//data:dataset",
         "//models:config_text",

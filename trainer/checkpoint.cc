@@ -3,6 +3,7 @@
 #include "absl/crc/crc32c.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/model_file.h"
 
@@ -56,6 +57,7 @@ std::string CheckpointChecksum(const TensorFile& file) {
 absl::Status WriteCheckpoint(const std::filesystem::path& path,
                              const Model& model, const Solver& solver,
                              const RunProgress& progress) {
+  const ProfiledPart profiled("writing checkpoints");
   FRCNN_ASSIGN_OR_RETURN(TensorFile file, ToFile(model));
   FRCNN_ASSIGN_OR_RETURN(TensorMap means, solver.Save());
   file.tensors.merge(means);
@@ -69,6 +71,7 @@ absl::Status WriteCheckpoint(const std::filesystem::path& path,
 
 absl::StatusOr<RunProgress> ReadCheckpoint(const std::filesystem::path& path,
                                            Model& model, Solver& solver) {
+  const ProfiledPart profiled("reading weights");
   FRCNN_ASSIGN_OR_RETURN(TensorFile file, ReadSafetensors(path));
   absl::StatusOr<RunProgress> progress = Restore(file, model, solver);
   if (!progress.ok()) return WithContext(progress.status(), path.string());

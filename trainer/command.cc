@@ -16,9 +16,13 @@
 #include "absl/flags/reflection.h"
 #include "absl/strings/str_format.h"
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
+#include "frcnn/trainer/profile_table.h"
 
 ABSL_FLAG(int, threads, 0, "CPU threads (default: all cores)");
+ABSL_FLAG(bool, profile, false,
+          "prints where the time went, layer by layer, on a CPU");
 
 namespace frcnn {
 
@@ -91,7 +95,14 @@ int RunCommand(
                   "unexpected argument '", arguments[0], "'; see --help");
     FRCNN_RETURN_IF_ERROR(ApplyCommonFlags());
     ProgressLine progress(std::cout, isatty(STDOUT_FILENO));
-    return run(arguments, progress);
+    if (!absl::GetFlag(FLAGS_profile)) return run(arguments, progress);
+    Profile profile;
+    const absl::Status outcome = run(arguments, progress);
+    if (outcome.ok() || absl::IsCancelled(outcome)) {
+      const std::vector<Profile::Part> parts = profile.parts();
+      progress.Print("\n" + ProfileTable(parts, MeasureMachineLimits()));
+    }
+    return outcome;
   };
   const absl::Status status = WithoutExceptions(work);
   if (status.ok()) return EXIT_SUCCESS;

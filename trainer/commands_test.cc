@@ -6,6 +6,7 @@
 #include "frcnn/base/file.h"
 #include "frcnn/data/image.h"
 #include "frcnn/trainer/testing/command_fixture.h"
+#include "gmock/gmock.h"
 #include "nlohmann/json.hpp"
 
 namespace frcnn {
@@ -55,6 +56,22 @@ TEST_F(Commands, TrainEvalAndDetectAgree) {
   Expect(1, "detect set/0.xml set/1.png" + model, "1 of 2 images");
   Expect(0, "train --data=set --steps=2 --init=runs/set/model_best.safetensors",
          "this one uses runs/set-2");
+}
+
+TEST_F(Commands, ProfileTimesEachLayerAndChangesNothing) {
+  const std::string command =
+      absl::StrCat(kTrainCommand, " --steps=2 --threads=1");
+  Expect(0, command + " --out=plain", "Done");
+  Expect(0, command + " --out=profiled --profile", "Done");
+  EXPECT_EQ(Read("plain/model_final.safetensors"),
+            Read("profiled/model_final.safetensors"));
+  // A share, and then milliseconds, GFLOP/s and a share of the peak for each
+  // pass.
+  EXPECT_THAT(Read("log"),
+              testing::ContainsRegex("\nroi_heads.box_head.fc6 +[0-9.]+%( "
+                                     "+[0-9.]+ +[0-9]+ +[0-9]+%){2}\n"));
+  EXPECT_THAT(Read("log"),
+              testing::ContainsRegex("peak is [1-9][0-9]* GFLOP/s"));
 }
 
 TEST_F(Commands, BadInputGetsOneMessageAndWritesNothing) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/flags/flag.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/cuda/open.h"
 
@@ -23,6 +24,9 @@ absl::StatusOr<std::unique_ptr<Accelerator>> DeviceFromFlags(int index) {
   if (device == "cpu") return nullptr;
   const int count = CountCudaDevices().value_or(-1);
   if (device == "auto" && count == 0) return nullptr;
+  FRCNN_REQUIRE(!Profile::IsRecording(),
+                "--profile times a CPU: add --device=cpu, or use Nsight "
+                "Systems for a GPU");
   // A scheduler may show each process only its own GPU.
   auto gpu = OpenCudaDevice(
       {.index = count == 1 ? 0 : index, .float32 = precision == "fp32"});

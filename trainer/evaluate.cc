@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/keypoints.h"
 #include "frcnn/data/notes.h"
@@ -84,6 +85,7 @@ void NoteImagesLeftOut(int count, Evaluation& evaluation) {
 
 absl::StatusOr<Evaluation> EvaluateDetections(const roidb::Roidb& truth,
                                               DetectionLists detections) {
+  const ProfiledPart profiled("scoring");
   FRCNN_ASSIGN_OR_RETURN(const Scores scores,
                          Score(truth, detections, CapsFor(truth)));
   return Present(scores);
@@ -93,6 +95,7 @@ absl::StatusOr<Evaluation> Evaluate(const Model& model,
                                     const roidb::Roidb& truth,
                                     DetectionLists found,
                                     const TrackerOptions& tracker) {
+  const ProfiledPart profiled("scoring");
   if (model.config().has_box_head())
     return EvaluateDetector(model.config(), truth, found, tracker);
   const int most = model.config().rpn().proposals().test_post_nms();

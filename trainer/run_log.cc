@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_replace.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/config_text.h"
 #include "frcnn/trainer/run_folder.h"
@@ -61,6 +62,7 @@ void RunLog::AddStep(const StepReport& report) {
 }
 
 absl::Status RunLog::AddScores(const Evaluation& scores, DetectionLists found) {
+  const ProfiledPart profiled("logs and report");
   report_.SetValidation(step_, scores.json, *truth_,
                         detects_ ? found : DetectionLists());
   report_due_ = {};
@@ -88,6 +90,7 @@ absl::Status RunLog::WriteHeldStep() {
 }
 
 absl::Status RunLog::Flush() {
+  const ProfiledPart profiled("logs and report");
   FRCNN_RETURN_IF_ERROR(WriteHeldStep());
   const Clock::time_point start = Clock::now();
   if (start < report_due_) return absl::OkStatus();
@@ -98,6 +101,7 @@ absl::Status RunLog::Flush() {
 }
 
 absl::Status RunLog::End(const absl::Status& outcome) {
+  const ProfiledPart profiled("logs and report");
   FRCNN_RETURN_IF_ERROR(WriteHeldStep());
   return report_.Write(outcome.ok() ? RunReport::State::kFinished
                        : absl::IsCancelled(outcome) ? RunReport::State::kStopped

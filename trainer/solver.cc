@@ -5,6 +5,7 @@
 #include <numbers>
 #include <utility>
 
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/update.h"
 
@@ -93,6 +94,7 @@ Solver::Solver(SolverConfig config, Parameters& parameters)
 
 absl::StatusOr<Tensor> Solver::Update(const Tensor& number, const Tensor& rate,
                                       std::span<const LossTerm> losses) {
+  const ProfiledPart profiled("solver");
   std::vector<Tensor> gradients;
   std::vector<Updated> decayed;
   std::vector<Updated> spared;

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "frcnn/base/parallel.h"
+#include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/data/coco_results.h"
 #include "frcnn/models/builder.h"
@@ -94,6 +95,7 @@ std::string Workers(const TrainJob& job) {
 
 absl::Status LoadInitialWeights(const TrainJob& job, const TrainConfig& config,
                                 ProgressLine& progress, Model& model) {
+  const ProfiledPart profiled("reading weights");
   if (config.init() == kNoInit) return absl::OkStatus();
   HubOptions hub = job.hub;
   hub.on_progress = [&](int64_t bytes, int64_t total) {

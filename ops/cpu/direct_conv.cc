@@ -2,96 +2,28 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "frcnn/base/parallel.h"
 #include "frcnn/ops/cpu/copy_rows.h"
 #include "frcnn/ops/cpu/live_frames.h"
 #include "frcnn/ops/cpu/tasks.h"
+#include "frcnn/ops/cpu/windows.h"
 
 namespace frcnn::cpu {
 namespace {
 
 // Block sizes, which keep a block's operands in the L2 cache.
 constexpr int64_t kBlockDepth = 512;
-constexpr int64_t kBlockRows = 96;
-constexpr int64_t kGradientBlockRows = 128;
-constexpr int64_t kGradientBlockSide = 512;
+constexpr int64_t kBlockRows = 48;
+constexpr int64_t kBlockWeights = 256 * kBlockDepth;
+constexpr int64_t kGradientBlockRows = 256;
+constexpr int64_t kGradientBlockSide = 256;
 
-// With so few rows, each task packs the weights that it is about to use, and
-// packed weights never travel to memory and back.
-constexpr int64_t kFewRows = 384;
-
-// Whether the source already is the matrix of windows.
-bool IsPointwise(const Correlation& problem) {
-  return problem.window.size() == 1 &&
-         problem.source_placement == Placement() &&
-         problem.grid == problem.source.extent;
-}
-
-// Copies floats [part.begin, part.end) of one row of each of `count` windows
-// that lie side by side, the first with its corner at column `x` of source row
-// `row`.
-void GatherRuns(const Correlation& problem, const float* row, int64_t x,
-                int64_t count, Range part, StridedRows<float> to) {
-  const int64_t step =
-      problem.source_placement.step.w * problem.source.channels;
-  const int64_t length =
-      row ? problem.source.extent.w * problem.source.channels : 0;
-  int64_t begin = x * problem.source.channels + part.begin;
-  while (count > 0) {
-    const int64_t first = std::max<int64_t>(begin, 0);
-    const int64_t last = std::min(begin + part.size(), length);
-    // Windows inside the row go together; one over an edge goes alone.
-    const bool inside = last - first == part.size();
-    const int64_t windows =
-        inside ? std::min(count, (length - last) / step + 1) : 1;
-    if (!inside) std::fill_n(to.data, part.size(), 0);
-    if (first < last)
-      CopyRows({row + first, step}, windows, last - first, nullptr,
-               {to.data + first - begin, to.stride});
-    begin += windows * step;
-    to.data += windows * to.stride;
-    count -= windows;
-  }
-}
-
-// Copies a block of the rows() x depth() matrix of windows.
-void GatherWindows(const Correlation& problem, Range rows, Range columns,
-                   float* block, int64_t stride) {
-  const Volume& source = problem.source;
-  if (IsPointwise(problem)) {
-    return CopyRows(
-        {problem.source_data + rows.begin * source.channels + columns.begin,
-         source.channels},
-        rows.size(), columns.size(), nullptr, {block, stride});
-  }
-  // One row of a window is one run in memory.
-  const int64_t run = problem.window.w * source.channels;
-  for (int64_t row = rows.begin; row < rows.end;) {
-    const GridPoint point(problem.grid, row);
-    const Extent corner = point.Placed(problem.source_placement);
-    const int64_t count = std::min(rows.end - row, problem.grid.w - point.x);
-    for (int64_t start = columns.begin / run * run; start < columns.end;
-         start += run) {
-      const int64_t t = corner.t + start / run / problem.window.h;
-      const int64_t y = corner.h + start / run % problem.window.h;
-      const bool inside =
-          t >= 0 && t < source.extent.t && y >= 0 && y < source.extent.h;
-      const Range part = {std::max<int64_t>(columns.begin - start, 0),
-                          std::min(columns.end - start, run)};
-      GatherRuns(problem,
-                 inside
-                     ? problem.source_data +
-                           source.Position(point.n, t, y, 0) * source.channels
-                     : nullptr,
-                 corner.w, count, part,
-                 {block + (row - rows.begin) * stride + start + part.begin -
-                      columns.begin,
-                  stride});
-    }
-    row += count;
-  }
-}
+// A task packs the weights that it is about to use, so that packed weights
+// never travel to memory and back. It takes enough rows to repay that.
+constexpr int64_t kLeastTaskRows = 384;
+constexpr int64_t kMostTaskRows = 1152;
 
 void FindResultPositions(const Correlation& problem, Range rows,
                          int64_t* positions) {
@@ -115,75 +47,122 @@ Epilogue PartOf(Epilogue whole, bool first, bool last, const float* result) {
   return whole;
 }
 
+// A rectangle of the result, which one thread computes.
+struct DirectTask {
+  // Some of its rows, and some of the depth.
+  struct Block {
+    Range rows;
+    Range k;
+  };
+
+  // `weights` and `windows` are scratch memory for a block's.
+  void Run(float* weights, float* windows) const {
+    const Partition blocks =
+        Partition::WithLimit(rows.size(), kTileRows, kBlockRows);
+    const auto block_at = [&](int64_t i) {
+      const int64_t part = i / blocks.parts();
+      if (part == depths.parts()) return Block{};
+      return Block{blocks[i % blocks.parts()].Plus(rows.begin), depths[part]};
+    };
+    for (int64_t part = 0, i = 0; part < depths.parts(); ++part) {
+      const Range k = depths[part];
+      for (int64_t c = 0; c < columns.size(); c += PanelWidth())
+        PackPanel(filter, k.begin, k.size(), columns.begin + c,
+                  weights + c * k.size());
+      // Each block fetches a share of the weights that are packed next.
+      Upcoming share =
+          WeightsOf(filter, block_at(i + blocks.parts()).k, columns);
+      share.rows = CeilDiv(share.rows, blocks.parts());
+      for (int64_t block = 0; block < blocks.parts(); ++block, ++i) {
+        ForEachLiveRun(problem, block_at(i).rows,
+                       problem.grid.h * problem.grid.w, problem.depth(),
+                       [&](Range run, Range live) {
+                         MultiplyBlock({run, k}, live, weights, windows,
+                                       block_at(i + 1), share);
+                       });
+        share.data += share.rows * share.stride;
+      }
+    }
+  }
+
+  void MultiplyBlock(const Block& block, Range live, const float* weights,
+                     float* windows, const Block& next,
+                     const Upcoming& next_weights) const {
+    const Range k = Overlap(block.k, live);
+    const int64_t depth = problem.depth();
+    if (k.size() <= 0 && depth > 0) return;
+    std::array<int64_t, kBlockRows> positions;
+    FindResultPositions(problem, block.rows, positions.data());
+    LeftMatrix left = {windows, PaddedStride(depths.longest())};
+    if (IsPointwise(problem)) {
+      left = {problem.source_data + block.rows.begin * depth + k.begin, depth};
+    } else if (depth > 0) {
+      GatherWindows(problem, block.rows, k, windows, left.row_stride);
+    }
+    const RightMatrix right = {weights, PanelWidth(),
+                               block.k.size() * PanelWidth()};
+    const Epilogue after =
+        PartOf(epilogue, k.begin == live.begin, k.end == live.end, result);
+    Multiply(
+        {block.rows.size(), columns.size(), k.size()}, left,
+        right.FromRow(k.begin - block.k.begin),
+        {result + columns.begin, problem.result.channels, positions.data()},
+        after.At(columns.begin, columns.begin),
+        {SourceOf(problem, next.rows, next.k), RowsOf(result, next.rows),
+         RowsOf(after.addend == result ? nullptr : after.addend, next.rows),
+         RowsOf(after.gate, next.rows), next_weights});
+  }
+
+  // Of an array like the result, if they are one rectangle of it.
+  Upcoming RowsOf(const float* array, Range some_rows) const {
+    if (!array || problem.result_placement != Placement()) return {};
+    const int64_t stride = problem.result.channels;
+    return {array + some_rows.begin * stride + columns.begin, columns.size(),
+            some_rows.size(), stride};
+  }
+
+  const Correlation& problem;
+  const FilterMatrix& filter;
+  const Epilogue& epilogue;
+  float* result;
+  const Partition& depths;
+  Range rows;
+  Range columns;
+};
+
 }  // namespace
 
 void DirectCorrelate(const Correlation& problem, const FilterMatrix& filter,
                      const Epilogue& epilogue, float* result) {
   const int64_t width = PanelWidth();
-  const int64_t outputs = problem.result.channels;
-  const int64_t depth = problem.depth();
-  const bool few_rows = problem.rows() <= kFewRows;
-
-  Tensor packed;
-  if (!few_rows) {
-    packed = Tensor::Empty({CeilDiv(outputs, width), depth, width});
-    ParallelFor(packed.dim(0), [&](int64_t panel) {
-      PackPanel(filter, 0, depth, panel * width,
-                packed.data<float>() + panel * depth * width);
-    });
-  }
-
-  // Threads take different rows where there are enough, and else columns.
   const int64_t threads = ThreadCount();
-  const Partition depths = Partition::WithLimit(depth, kLine, kBlockDepth);
-  Partition rows = Partition::WithLimit(problem.rows(), kTileRows,
-                                        few_rows ? kFewRows : kBlockRows);
+  const int64_t outputs = problem.result.channels;
+  const Partition depths =
+      Partition::WithLimit(problem.depth(), kLine, kBlockDepth);
+  const int64_t widest =
+      kBlockWeights / std::max(depths.longest(), kLine) / width * width;
+  // Threads take different rows where there are enough, and else columns.
+  const int64_t row_parts =
+      std::max<int64_t>(problem.rows() / kLeastTaskRows, 1);
   const Partition columns(
-      outputs, width, few_rows ? threads : CeilDiv(2 * threads, rows.parts()));
-  rows = Partition(problem.rows(), kTileRows,
-                   RoundUp(rows.parts(), CeilDiv(threads, columns.parts())));
-
-  const int64_t stride = PaddedStride(depths.longest());
-  const int64_t panel_floats = depths.longest() * width;
-  const auto multiply = [&](Range r, Range c, Range live, float* scratch) {
-    std::array<int64_t, kFewRows> positions;
-    FindResultPositions(problem, r, positions.data());
-    for (int64_t part = 0; part < depths.parts(); ++part) {
-      const Range k = Overlap(depths[part], live);
-      if (k.size() <= 0 && depth > 0) continue;
-      LeftMatrix left = {scratch + panel_floats, stride};
-      if (IsPointwise(problem)) {
-        left = {problem.source_data + r.begin * depth + k.begin, depth};
-      } else if (depth > 0) {
-        GatherWindows(problem, r, k, scratch + panel_floats, stride);
-      }
-      const Epilogue after =
-          PartOf(epilogue, k.begin == live.begin, k.end == live.end, result);
-      for (int64_t column = c.begin; column < c.end; column += width) {
-        RightMatrix right = {scratch, width, 0};
-        if (few_rows) {
-          PackPanel(filter, k.begin, k.size(), column, scratch);
-        } else {
-          right = {packed.data<float>() + column * depth + k.begin * width,
-                   width, depth * width, /*prefetch=*/true};
-        }
-        Multiply({r.size(), std::min(width, c.end - column), k.size()}, left,
-                 right, {result + column, outputs, positions.data()},
-                 after.At(column, column));
-      }
-    }
-  };
-  ForEachTask(
-      rows.parts() * columns.parts(), panel_floats + rows.longest() * stride,
-      [&](int64_t task, float* scratch) {
-        const Range r = rows[task / columns.parts()];
-        const Range c = columns[task % columns.parts()];
-        // Each run would pack the weights again.
-        if (few_rows) return multiply(r, c, {0, depth}, scratch);
-        ForEachLiveRun(
-            problem, r, problem.grid.h * problem.grid.w, depth,
-            [&](Range run, Range live) { multiply(run, c, live, scratch); });
-      });
+      outputs, width,
+      std::max(CeilDiv(outputs, widest), CeilDiv(threads, row_parts)));
+  const Partition rows(problem.rows(), kTileRows,
+                       RoundUp(CeilDiv(problem.rows(), kMostTaskRows),
+                               threads / std::gcd(threads, columns.parts())));
+  const int64_t weight_floats = depths.longest() * columns.longest();
+  ForEachTask(rows.parts() * columns.parts(),
+              weight_floats + kBlockRows * PaddedStride(depths.longest()),
+              [&](int64_t task, float* scratch) {
+                DirectTask{problem,
+                           filter,
+                           epilogue,
+                           result,
+                           depths,
+                           rows[task / columns.parts()],
+                           columns[task % columns.parts()]}
+                    .Run(scratch, scratch + weight_floats);
+              });
 }
 
 Tensor DirectWeightGradient(const Correlation& problem,
@@ -215,8 +194,9 @@ Tensor DirectWeightGradient(const Correlation& problem,
           const Partition blocks =
               Partition::WithLimit(run.size(), 1, kGradientBlockRows);
           for (int64_t block = 0; block < blocks.parts(); ++block) {
-            const Range rows = {run.begin + blocks[block].begin,
-                                run.begin + blocks[block].end};
+            const Range rows = blocks[block].Plus(run.begin);
+            const Range next = {
+                rows.end, std::min(rows.end + rows.size(), task.items.end)};
             // In place, the rows would be a power of two apart, and evict each
             // other.
             CopyRows(
@@ -226,17 +206,29 @@ Tensor DirectWeightGradient(const Correlation& problem,
                 scale ? scale + task.outputs.begin : nullptr,
                 {left, left_stride});
             GatherWindows(problem, rows, c, right, right_stride);
-            Multiply({task.outputs.size(), c.size(), rows.size()},
-                     {left, 1, left_stride},
-                     {right, right_stride, PanelWidth()},
-                     {sums + c.begin, depth},
-                     {.addend = begun ? sums + c.begin : nullptr});
+            Multiply(
+                {task.outputs.size(), c.size(), rows.size()},
+                {left, 1, left_stride}, {right, right_stride, PanelWidth()},
+                {sums + c.begin, depth},
+                {.addend = begun ? sums + c.begin : nullptr},
+                {{result_gradient + next.begin * channels + task.outputs.begin,
+                  task.outputs.size(), next.size(), channels},
+                 SourceOf(problem, next, c)});
             begun = true;
           }
         };
         ForEachLiveRun(problem, task.items, problem.grid.h * problem.grid.w,
                        depth, add);
       });
+}
+
+double DirectProducts(const Correlation& problem) {
+  double live_columns = 0;
+  ForEachLiveRun(problem, {0, problem.rows()}, problem.grid.h * problem.grid.w,
+                 problem.depth(), [&](Range run, Range live) {
+                   live_columns += run.size() * live.size();
+                 });
+  return live_columns * problem.result.channels;
 }
 
 }  // namespace frcnn::cpu

@@ -18,6 +18,9 @@ void DirectCorrelate(const Correlation& problem, const FilterMatrix& filter,
 Tensor DirectWeightGradient(const Correlation& problem,
                             const float* result_gradient, const float* scale);
 
+// The multiplications of either.
+double DirectProducts(const Correlation& problem);
+
 }  // namespace frcnn::cpu
 
 #endif  // FRCNN_OPS_CPU_DIRECT_CONV_H_

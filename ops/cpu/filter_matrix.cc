@@ -88,5 +88,19 @@ void PackPanel(const FilterMatrix& filter, int64_t first_row, int64_t rows,
   pack(filter, first_row, rows, first_column, PanelWidth(), panel);
 }
 
+Upcoming WeightsOf(const FilterMatrix& filter, Range rows, Range columns) {
+  if (rows.size() <= 0) return {};
+  const int64_t stride = filter.taps * filter.inputs;
+  if (!filter.backward) {
+    return {filter.weight + columns.begin * stride + rows.begin, rows.size(),
+            columns.size(), stride};
+  }
+  const int64_t output = rows.begin % filter.outputs;
+  const int64_t tap = filter.backward_taps[rows.begin / filter.outputs];
+  return {filter.weight + output * stride + tap * filter.inputs + columns.begin,
+          columns.size(), std::min(rows.size(), filter.outputs - output),
+          stride};
+}
+
 }  // namespace frcnn::cpu
 #endif  // HWY_ONCE

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "frcnn/ops/cpu/gemm.h"
+#include "frcnn/ops/cpu/tasks.h"
+
 namespace frcnn::cpu {
 
 // Scaled weights, [outputs, taps, inputs], seen as the right side of a product.
@@ -23,6 +26,10 @@ struct FilterMatrix {
 // densely. Columns past the matrix's edge are zero.
 void PackPanel(const FilterMatrix& filter, int64_t first_row, int64_t rows,
                int64_t first_column, float* panel);
+
+// The weights behind a block of the matrix. Of a backward one, only those of
+// its first row's tap.
+Upcoming WeightsOf(const FilterMatrix& filter, Range rows, Range columns);
 
 }  // namespace frcnn::cpu
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frcnn/base/parallel.h"
 #include "frcnn/ops/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,10 +22,55 @@ using cpu::LeftMatrix;
 using cpu::OutputMatrix;
 using cpu::ProductSize;
 using cpu::RightMatrix;
+using cpu::Upcoming;
 
 // 24 sums in AVX-512's 32 registers, and 12 in AVX2's 16.
 constexpr int kPanelVectors = kLanes == 8 ? 2 : 4;
 constexpr int64_t kPanelWidth = kPanelVectors * kLanes;
+
+// Values of k between two steps of a Fetcher.
+constexpr int64_t kFetchInterval = 16;
+
+// Fetches memory into the L2 cache, evenly over a number of steps.
+class Fetcher {
+ public:
+  Fetcher(std::initializer_list<Upcoming> regions, int64_t steps)
+      : next_region_(regions.begin()), last_region_(regions.end()) {
+    int64_t lines = 0;
+    for (const Upcoming& region : regions) {
+      if (region.data) lines += region.rows * CeilDiv(region.length, kLine);
+    }
+    // Any faster, and the product would wait for it.
+    lines_per_step_ = std::min(CeilDiv(lines, std::max<int64_t>(steps, 1)),
+                               2 * kFetchInterval);
+  }
+
+  HWY_INLINE void Step() {
+    for (int64_t lines = lines_per_step_; lines > 0; --lines) {
+      while (offset_ >= rest_.length) {
+        offset_ = 0;
+        if (--rest_.rows > 0) {
+          rest_.data += rest_.stride;
+        } else if (next_region_ != last_region_) {
+          rest_ = *next_region_++;
+          if (!rest_.data || rest_.rows <= 0) rest_ = {};
+        } else {
+          lines_per_step_ = 0;
+          return;
+        }
+      }
+      __builtin_prefetch(rest_.data + offset_, /*rw=*/0, /*locality=*/2);
+      offset_ += kLine;
+    }
+  }
+
+ private:
+  const Upcoming* next_region_;
+  const Upcoming* last_region_;
+  Upcoming rest_;
+  int64_t offset_ = 0;
+  int64_t lines_per_step_;
+};
 
 // One register tile. Rows past the matrix's end repeat its last row, which is
 // then stored twice, so that no loop needs a tail.
@@ -34,7 +80,6 @@ struct Tile {
   int64_t left_step;
   const float* right;
   int64_t right_step;
-  const float* prefetch;
   int64_t depth;
   int64_t output_rows[kTileRows];
 };
@@ -52,7 +97,7 @@ HWY_INLINE void ForEachSum(Visit visit) {
 template <int kVectors, bool kPartial>
 HWY_NOINLINE HWY_FLATTEN void MultiplyTile(const Tile& tile, float* output,
                                            const Epilogue& epilogue,
-                                           size_t lanes) {
+                                           size_t lanes, Fetcher& fetcher) {
   const auto offset = [&](int r, int v) {
     return tile.output_rows[r] + v * kLanes;
   };
@@ -71,18 +116,18 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyTile(const Tile& tile, float* output,
   ForEachSum<kVectors>([&](int r, int v) { sums[r][v] = hn::Zero(kFloats); });
   const float* left = tile.left;
   const float* right = tile.right;
-  const float* prefetch = tile.prefetch;
-#pragma GCC unroll 2
-  for (int64_t k = tile.depth; k > 0; --k) {
-    __builtin_prefetch(prefetch, /*rw=*/0, /*locality=*/2);
-    ForEachSum<kVectors>([&](int r, int v) {
-      sums[r][v] =
-          hn::MulAdd(hn::Set(kFloats, left[tile.left_rows[r]]),
-                     hn::LoadU(kFloats, right + v * kLanes), sums[r][v]);
-    });
-    left += tile.left_step;
-    right += tile.right_step;
-    prefetch += kLine;
+  for (int64_t rest = tile.depth; rest > 0; rest -= kFetchInterval) {
+    fetcher.Step();
+#pragma GCC unroll 1
+    for (int64_t k = std::min(rest, kFetchInterval); k > 0; --k) {
+      ForEachSum<kVectors>([&](int r, int v) {
+        sums[r][v] =
+            hn::MulAdd(hn::Set(kFloats, left[tile.left_rows[r]]),
+                       hn::LoadU(kFloats, right + v * kLanes), sums[r][v]);
+      });
+      left += tile.left_step;
+      right += tile.right_step;
+    }
   }
 
   if (epilogue.bias) {
@@ -113,7 +158,8 @@ HWY_NOINLINE HWY_FLATTEN void MultiplyTile(const Tile& tile, float* output,
 
 void MultiplyImpl(const ProductSize& size, const LeftMatrix& left,
                   const RightMatrix& right, const OutputMatrix& output,
-                  const Epilogue& epilogue) {
+                  const Epilogue& epilogue,
+                  std::initializer_list<Upcoming> upcoming) {
   constexpr decltype(&MultiplyTile<1, false>) kWholeTiles[] = {
       &MultiplyTile<1, false>, &MultiplyTile<2, false>,
       &MultiplyTile<std::min(3, kPanelVectors), false>,
@@ -121,6 +167,9 @@ void MultiplyImpl(const ProductSize& size, const LeftMatrix& left,
   Tile tile = {.left_step = left.depth_stride,
                .right_step = right.depth_stride,
                .depth = size.depth};
+  Fetcher fetcher(upcoming, CeilDiv(size.rows, kTileRows) *
+                                CeilDiv(size.columns, kPanelWidth) *
+                                CeilDiv(size.depth, kFetchInterval));
   const float* panel = right.data;
   for (int64_t column = 0; column < size.columns;
        column += kPanelWidth, panel += right.panel_stride) {
@@ -136,19 +185,15 @@ void MultiplyImpl(const ProductSize& size, const LeftMatrix& left,
             output.row_stride *
             (output.row_indices ? output.row_indices[source] : source);
       }
-      // Each of the first tiles fetches one line of the next panel per k.
-      const int64_t fetched = row / kTileRows * kLine;
-      tile.prefetch = right.prefetch && fetched < kPanelWidth
-                          ? panel + right.panel_stride + fetched * size.depth
-                          : panel;
       tile.right = panel;
       if (whole > 0)
         kWholeTiles[whole / kLanes - 1](tile, output.data + column,
-                                        panel_epilogue, kLanes);
+                                        panel_epilogue, kLanes, fetcher);
       if (whole < width) {
         tile.right += whole;
         MultiplyTile<1, true>(tile, output.data + column + whole,
-                              panel_epilogue.At(whole, whole), width - whole);
+                              panel_epilogue.At(whole, whole), width - whole,
+                              fetcher);
       }
     }
   }
@@ -170,8 +215,10 @@ int64_t PanelWidth() { return HWY_DYNAMIC_DISPATCH(PanelWidthImpl)(); }
 
 void Multiply(const ProductSize& size, const LeftMatrix& left,
               const RightMatrix& right, const OutputMatrix& output,
-              const Epilogue& epilogue) {
-  HWY_DYNAMIC_DISPATCH(MultiplyImpl)(size, left, right, output, epilogue);
+              const Epilogue& epilogue,
+              std::initializer_list<Upcoming> upcoming) {
+  HWY_DYNAMIC_DISPATCH(MultiplyImpl)(size, left, right, output, epilogue,
+                                     upcoming);
 }
 
 }  // namespace frcnn::cpu

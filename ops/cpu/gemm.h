@@ -4,6 +4,7 @@
 #define FRCNN_OPS_CPU_GEMM_H_
 
 #include <cstdint>
+#include <initializer_list>
 
 namespace frcnn::cpu {
 
@@ -15,6 +16,7 @@ inline constexpr int64_t kTileRows = 6;
 
 // Columns that the kernel computes at once on this machine: 16 or 64.
 int64_t PanelWidth();
+inline constexpr int64_t kMostPanelWidth = 64;
 
 // A stride of at least `length` that is an odd number of cache lines, so that
 // rows do not compete for the same cache sets.
@@ -32,11 +34,13 @@ struct LeftMatrix {
 // Row k of the p-th panel of PanelWidth() columns starts at
 // data[p * panel_stride + k * depth_stride]. Rows are read in whole vectors.
 struct RightMatrix {
+  RightMatrix FromRow(int64_t k) const {
+    return {data + k * depth_stride, depth_stride, panel_stride};
+  }
+
   const float* data;
   int64_t depth_stride;
   int64_t panel_stride;
-  // Fetch each panel from memory during the one before it. Panels are dense.
-  bool prefetch = false;
 };
 
 // Applied to each sum in this order. Null pointers are skipped.
@@ -66,10 +70,21 @@ struct ProductSize {
   int64_t depth;  // May be 0, for sums of 0.
 };
 
-// output = epilogue(left * right).
+// Memory that is needed next: `rows` runs of `length` floats, `stride` apart.
+// It is never read, so it may pass the end of an array. Null `data` is none.
+struct Upcoming {
+  const float* data = nullptr;
+  int64_t length = 0;
+  int64_t rows = 1;
+  int64_t stride = 0;
+};
+
+// output = epilogue(left * right). Meanwhile, when the memory bus would be
+// idle, `upcoming` is fetched into the cache.
 void Multiply(const ProductSize& size, const LeftMatrix& left,
               const RightMatrix& right, const OutputMatrix& output,
-              const Epilogue& epilogue = {});
+              const Epilogue& epilogue = {},
+              std::initializer_list<Upcoming> upcoming = {});
 
 }  // namespace frcnn::cpu
 

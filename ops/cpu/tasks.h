@@ -15,6 +15,7 @@ struct Range {
   int64_t end;
 
   int64_t size() const { return end - begin; }
+  Range Plus(int64_t offset) const { return {begin + offset, end + offset}; }
 };
 
 // [0, length) in nearly equal parts that start at multiples of `unit`.

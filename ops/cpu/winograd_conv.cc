@@ -1,130 +1,180 @@
 #include "frcnn/ops/cpu/winograd_conv.h"
 
 #include <algorithm>
+#include <initializer_list>
+#include <utility>
 
 #include "frcnn/base/parallel.h"
-#include "frcnn/ops/cpu/live_frames.h"
 #include "frcnn/ops/cpu/tasks.h"
+#include "frcnn/ops/cpu/winograd_tiles.h"
 #include "frcnn/ops/cpu/winograd_transforms.h"
 
 namespace frcnn::cpu {
 namespace {
 
-// Tiles that a thread transforms and multiplies at a time.
+// Tiles that a thread transforms and multiplies at a time, on a large map.
 constexpr int64_t kBlockTiles = 48;
-constexpr int64_t kGradientBlockTiles = 96;
-
-int64_t TileCount(const Correlation& problem) {
-  return problem.source.count * TileGrid(problem).size();
-}
-
-int64_t ProductDepth(const Correlation& problem) {
-  return problem.window.t * problem.source.channels;
-}
-
-template <typename Visit>
-void ForEachRunOfTiles(const Correlation& problem, Range tiles, Visit visit) {
-  const Extent grid = TileGrid(problem);
-  ForEachLiveRun(problem, tiles, grid.h * grid.w, ProductDepth(problem), visit);
-}
+// A map with more is large.
+constexpr int64_t kFewTiles = 200;
+// Of one tap of the piece of a filter that is transformed at a time.
+constexpr int64_t kPieceFloats = 8192;
 
 // Fills the live columns of a row of `source` for each of `tiles`.
-void TransformLiveSource(const Correlation& problem, Range tiles,
+void TransformLiveSource(const TiledCorrelation& problem, Range tiles,
                          const PointMatrices& source) {
-  ForEachRunOfTiles(problem, tiles, [&](Range run, Range live) {
-    TransformSource(
-        problem, run, live,
-        source.At(source.data + (run.begin - tiles.begin) * source.row_stride +
-                  live.begin));
+  problem.ForEachRun(tiles, [&](Range run, Range live) {
+    TransformSource(problem, run, live,
+                    source.From(0, run.begin - tiles.begin, live.begin));
   });
 }
 
-// `source` and `sums` have a row for each of `tiles`.
-void MultiplyPoints(const Correlation& problem, Range tiles, int64_t outputs,
-                    const PointMatrices& source, const PointMatrices& weights,
-                    int64_t panel_stride, const PointMatrices& sums) {
-  for (int64_t point = 0; point < kPoints; ++point) {
-    ForEachRunOfTiles(problem, tiles, [&](Range run, Range live) {
-      const int64_t row = run.begin - tiles.begin;
-      Multiply({run.size(), outputs, live.size()},
-               {source[point] + row * source.row_stride + live.begin,
-                source.row_stride},
-               {weights[point] + live.begin * weights.row_stride,
-                weights.row_stride, panel_stride, /*prefetch=*/true},
-               {sums[point] + row * sums.row_stride, sums.row_stride});
-    });
-  }
+// One point's product over `depths`, which lie in one strip of `source` and
+// are the rows of `weights`. It starts `sums`, or adds to those of the depths
+// before. `source` and `sums` have a row for each of `tiles`.
+void MultiplyPoint(const TiledCorrelation& problem, int64_t point, Range tiles,
+                   Range depths, int64_t outputs, const PointMatrices& source,
+                   const RightMatrix& weights, const PointMatrices& sums,
+                   std::initializer_list<Upcoming> upcoming) {
+  problem.ForEachRun(tiles, [&](Range run, Range live) {
+    const Range k = Overlap(depths, live);
+    if (k.size() <= 0) return;
+    const int64_t row = run.begin - tiles.begin;
+    float* to = sums.At(point, row, 0);
+    Multiply({run.size(), outputs, k.size()},
+             {source.At(point, row, k.begin), source.row_stride()},
+             weights.FromRow(k.begin - depths.begin), {to, sums.row_stride()},
+             {.addend = k.begin == live.begin ? nullptr : to},
+             std::exchange(upcoming, {}));
+  });
+}
+
+// Each point's matrix is its panels, one below the other.
+void TransformWholeFilter(const TiledCorrelation& problem,
+                          const FilterMatrix& filter,
+                          const PointMatrices& weights) {
+  const int64_t width = PanelWidth();
+  const int64_t depth = problem.point_depth();
+  const Partition pieces =
+      Partition::WithLimit(depth, kLine, kPieceFloats / 4 / width);
+  const PointMatrices layout(9, pieces.longest(), width, width);
+  ForEachTask(CeilDiv(problem.result.channels, width) * pieces.parts(),
+              layout.floats(), [&](int64_t task, float* scratch) {
+                const int64_t panel = task / pieces.parts();
+                const Range rows = pieces[task % pieces.parts()];
+                const PointMatrices taps = layout.In(scratch);
+                PackTaps(problem, filter, rows, panel * width, taps);
+                for (int y = 0; y < problem.points_across(); ++y) {
+                  TransformTaps(problem, taps, rows.size(), y,
+                                weights.From(y * problem.points_across(),
+                                             panel * depth + rows.begin, 0));
+                }
+              });
 }
 
 // For large maps: the filter is transformed once, and threads take tiles.
-void CorrelateByTiles(const Correlation& problem, const FilterMatrix& filter,
-                      const Epilogue& epilogue, float* result) {
+void CorrelateByTiles(const TiledCorrelation& problem,
+                      const FilterMatrix& filter, const Epilogue& epilogue,
+                      float* result) {
   const int64_t width = PanelWidth();
-  const int64_t depth = ProductDepth(problem);
+  const int64_t depth = problem.point_depth();
   const int64_t outputs = problem.result.channels;
-  const int64_t panels = CeilDiv(outputs, width);
+  const int64_t points = problem.points();
 
-  PointMatrices weights(panels * depth, width);
-  const Tensor memory = Tensor::Empty({weights.floats()});
-  weights.data = memory.data<float>();
-  ParallelFor(panels, [&](int64_t panel) {
-    TransformFilter(problem, filter, panel * width,
-                    weights.At(weights.data + panel * depth * width));
-  });
+  const int64_t weight_rows = CeilDiv(outputs, width) * depth;
+  const PointMatrices weights_layout(points, weight_rows, width, width);
+  const Tensor memory = Tensor::Empty({weights_layout.floats()});
+  const PointMatrices weights = weights_layout.In(memory.data<float>());
+  TransformWholeFilter(problem, filter, weights);
 
-  const int64_t count = TileCount(problem);
-  const Partition blocks(count, kTileRows,
-                         RoundUp(CeilDiv(count, kBlockTiles), ThreadCount()));
-  const PointMatrices source_layout(blocks.longest(), PaddedStride(depth));
-  const PointMatrices sums_layout(blocks.longest(), PaddedStride(outputs));
+  const Partition blocks(
+      problem.tiles(), kTileRows,
+      RoundUp(CeilDiv(problem.tiles(), kBlockTiles), ThreadCount()));
+  const int64_t columns = std::max(depth, outputs);
+  const PointMatrices layout(points + 1, blocks.longest(), columns, columns);
   ForEachTask(
-      blocks.parts(), source_layout.floats() + sums_layout.floats(),
-      [&](int64_t block, float* scratch) {
+      blocks.parts(), layout.floats(), [&](int64_t block, float* scratch) {
         const Range tiles = blocks[block];
-        const PointMatrices source = source_layout.At(scratch);
-        const PointMatrices sums = sums_layout.At(scratch + source.floats());
+        // A point's sums replace the source of the one before, which is in
+        // cache.
+        const PointMatrices sums = layout.In(scratch);
+        const PointMatrices source = sums.From(1, 0, 0);
         TransformLiveSource(problem, tiles, source);
-        MultiplyPoints(problem, tiles, outputs, source, weights, depth * width,
-                       sums);
+        for (int64_t point = 0; point < points; ++point) {
+          const int64_t next = (point + 1) % points;
+          MultiplyPoint(problem, point, tiles, {0, depth}, outputs, source,
+                        {weights.At(point, 0, 0), width, depth * width}, sums,
+                        {weights.Rows(next, weight_rows),
+                         source.Rows(next, tiles.size())});
+        }
         TransformResult(problem, tiles, {0, outputs}, sums, epilogue, result);
       });
 }
 
 // For small maps: the source is transformed once, and threads take panels of
-// the filter, whose transform, four times its size, then stays in cache.
-void CorrelateByPanels(const Correlation& problem, const FilterMatrix& filter,
-                       const Epilogue& epilogue, float* result) {
+// the filter. Its transform, up to nine times its size, is made a row of points
+// at a time, and used before it leaves the L2 cache.
+void CorrelateByPanels(const TiledCorrelation& problem,
+                       const FilterMatrix& filter, const Epilogue& epilogue,
+                       float* result) {
   const int64_t width = PanelWidth();
-  const int64_t depth = ProductDepth(problem);
-  const int64_t outputs = problem.result.channels;
-  const int64_t panels = CeilDiv(outputs, width);
-  const int64_t count = TileCount(problem);
+  const int64_t depth = problem.point_depth();
+  const int64_t points = problem.points();
+  const int64_t across = problem.points_across();
+  const int64_t piece =
+      Partition::WithLimit(depth, kLine, kPieceFloats / width).longest();
 
-  PointMatrices source(count, PaddedStride(depth));
-  const Tensor memory = Tensor::Empty({source.floats()});
-  source.data = memory.data<float>();
-  ParallelForRanges(count, kTileRows, [&](int64_t begin, int64_t end) {
-    TransformLiveSource(problem, {begin, end},
-                        source.At(source.data + begin * source.row_stride));
-  });
+  const PointMatrices source_layout(points, problem.tiles(), depth, piece);
+  const Tensor memory = Tensor::Empty({source_layout.floats()});
+  const PointMatrices all_source = source_layout.In(memory.data<float>());
+  ParallelForRanges(problem.tiles(), kTileRows,
+                    [&](int64_t begin, int64_t end) {
+                      TransformLiveSource(problem, {begin, end},
+                                          all_source.From(0, begin, 0));
+                    });
 
-  const Partition blocks(count, kTileRows, ThreadCount() / panels);
-  const PointMatrices weights_layout(depth, width);
-  const PointMatrices sums_layout(blocks.longest(), width);
+  const Partition panels =
+      Partition::WithLimit(problem.result.channels, width, width);
+  const Partition blocks(problem.tiles(), kTileRows,
+                         ThreadCount() / panels.parts());
+  const PointMatrices taps_layout(9, piece, width, width);
+  const PointMatrices weights_layout(across, piece, width, width);
+  const PointMatrices sums_layout(points, blocks.longest(), width, width);
+  const auto run = [&](int64_t task, float* scratch) {
+    const Range tiles = blocks[task / panels.parts()];
+    const Range channels = panels[task % panels.parts()];
+    const PointMatrices taps = taps_layout.In(scratch);
+    const PointMatrices weights = weights_layout.In(scratch + taps.floats());
+    const PointMatrices sums =
+        sums_layout.In(scratch + taps.floats() + weights.floats());
+    const PointMatrices source = all_source.From(0, tiles.begin, 0);
+    for (int64_t k = 0; k < depth; k += piece) {
+      const Range depths = {k, std::min(k + piece, depth)};
+      PackTaps(problem, filter, depths, channels.begin, taps);
+      for (int64_t point = 0; point < points; ++point) {
+        if (point % across == 0)
+          TransformTaps(problem, taps, depths.size(), point / across, weights);
+        // The last nine points fetch a tap each of the next piece.
+        const int64_t tap = point + 9 - points;
+        const Upcoming next_tap =
+            tap >= 0 && depths.end < depth
+                ? WeightsOf(
+                      filter,
+                      Range{0, piece}.Plus(problem.FilterRow(depths.end, tap)),
+                      channels)
+                : Upcoming();
+        const int64_t next = (point + 1) % points;
+        MultiplyPoint(problem, point, tiles, depths, channels.size(), source,
+                      {weights.At(point % across, 0, 0), width, 0}, sums,
+                      {source.Rows(next, tiles.size(), k),
+                       sums.Rows(next, tiles.size()), next_tap});
+      }
+    }
+    TransformResult(problem, tiles, channels, sums, epilogue, result);
+  };
   ForEachTask(
-      panels * blocks.parts(), weights_layout.floats() + sums_layout.floats(),
-      [&](int64_t task, float* scratch) {
-        const Range tiles = blocks[task / panels];
-        const Range channels = {task % panels * width,
-                                std::min(outputs, (task % panels + 1) * width)};
-        const PointMatrices weights = weights_layout.At(scratch);
-        const PointMatrices sums = sums_layout.At(scratch + weights.floats());
-        TransformFilter(problem, filter, channels.begin, weights);
-        MultiplyPoints(problem, tiles, channels.size(),
-                       source.At(source.data + tiles.begin * source.row_stride),
-                       weights, weights.point_stride, sums);
-        TransformResult(problem, tiles, channels, sums, epilogue, result);
-      });
+      panels.parts() * blocks.parts(),
+      taps_layout.floats() + weights_layout.floats() + sums_layout.floats(),
+      run);
 }
 
 }  // namespace
@@ -139,71 +189,19 @@ bool SuitsWinograd(const Correlation& problem) {
 
 void WinogradCorrelate(const Correlation& problem, const FilterMatrix& filter,
                        const Epilogue& epilogue, float* result) {
-  // Threads share whichever operand is smaller once transformed.
-  const bool few_tiles = TileCount(problem) < problem.result.channels;
-  (few_tiles ? CorrelateByPanels : CorrelateByTiles)(problem, filter, epilogue,
-                                                     result);
+  const TiledCorrelation tiled = CutIntoTiles(problem);
+  const bool small = tiled.tiles() < std::min(tiled.result.channels, kFewTiles);
+  (small ? CorrelateByPanels : CorrelateByTiles)(tiled, filter, epilogue,
+                                                 result);
 }
 
-Tensor WinogradWeightGradient(const Correlation& problem,
-                              const float* result_gradient,
-                              const float* scale) {
-  const int64_t count = TileCount(problem);
-  // Larger blocks repeat fewer transforms of tiles, but their sums outgrow the
-  // cache.
-  const int64_t side = count > 2 * kGradientBlockTiles ? 256 : 128;
-  const Partition outputs =
-      Partition::WithLimit(problem.result.channels, kLine, side);
-  const Partition columns =
-      Partition::WithLimit(ProductDepth(problem), kLine, side);
-  const int64_t block_tiles = std::min(count, kGradientBlockTiles);
-  const PointMatrices left_layout(block_tiles, PaddedStride(outputs.longest()));
-  const PointMatrices right_layout(block_tiles,
-                                   PaddedStride(columns.longest()));
-  const PointMatrices sums_layout(outputs.longest(),
-                                  PaddedStride(columns.longest()));
-
-  return SumWeightGradient(
-      {problem.result.channels, problem.depth()}, outputs, columns, count,
-      left_layout.floats() + right_layout.floats() + sums_layout.floats(),
-      [&](const GradientTask& task, float* scratch) {
-        const PointMatrices left = left_layout.At(scratch);
-        const PointMatrices right = right_layout.At(left.data + left.floats());
-        const PointMatrices sums = sums_layout.At(right.data + right.floats());
-        // Live tiles gather in `left` and `right`, until these are full.
-        const int64_t room =
-            Partition::WithLimit(task.items.size(), 1, block_tiles).longest();
-        int64_t gathered = 0;
-        bool begun = false;
-        const auto multiply = [&] {
-          for (int64_t point = 0; point < kPoints; ++point) {
-            Multiply({task.outputs.size(), task.columns.size(), gathered},
-                     {left[point], 1, left.row_stride},
-                     {right[point], right.row_stride, PanelWidth()},
-                     {sums[point], sums.row_stride},
-                     {.addend = begun ? sums[point] : nullptr});
-          }
-          gathered = 0;
-          begun = true;
-        };
-        ForEachRunOfTiles(problem, task.items, [&](Range run, Range live) {
-          while (run.size() > 0 && Overlap(live, task.columns).size() > 0) {
-            const Range tiles = {
-                run.begin, std::min(run.end, run.begin + room - gathered)};
-            TransformResultGradient(
-                problem, tiles, task.outputs, result_gradient,
-                left.At(left.data + gathered * left.row_stride));
-            TransformSource(problem, tiles, task.columns,
-                            right.At(right.data + gathered * right.row_stride));
-            run.begin = tiles.end;
-            gathered += tiles.size();
-            if (gathered == room) multiply();
-          }
-        });
-        if (gathered > 0 || !begun) multiply();
-        TransformFilterGradient(problem, task.outputs, task.columns, sums,
-                                scale, task.gradient);
-      });
+double WinogradProducts(const Correlation& problem) {
+  const TiledCorrelation tiled = CutIntoTiles(problem);
+  double live_columns = 0;
+  tiled.ForEachRun({0, tiled.tiles()}, [&](Range run, Range live) {
+    live_columns += run.size() * live.size();
+  });
+  return live_columns * tiled.points() * tiled.result.channels;
 }
 
 }  // namespace frcnn::cpu

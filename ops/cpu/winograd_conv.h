@@ -1,5 +1,5 @@
-// 3x3 correlations as 36 matrix products between Winograd's transforms. A
-// window of several frames is one product with the frames' channels side by
+// 3x3 correlations as a matrix product for each point of Winograd's transforms.
+// A window of several frames is one product with the frames' channels side by
 // side.
 
 #ifndef FRCNN_OPS_CPU_WINOGRAD_CONV_H_
@@ -20,6 +20,8 @@ void WinogradCorrelate(const Correlation& problem, const FilterMatrix& filter,
 
 Tensor WinogradWeightGradient(const Correlation& problem,
                               const float* result_gradient, const float* scale);
+
+double WinogradProducts(const Correlation& problem);
 
 }  // namespace frcnn::cpu
 

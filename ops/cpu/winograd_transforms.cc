@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frcnn/ops/cpu/winograd_matrices.h"
 #include "frcnn/ops/simd.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -10,231 +11,216 @@
 // After foreach_target.h.
 #include "frcnn/ops/cpu/floats-inl.h"
 
+#ifndef FRCNN_OPS_CPU_TILE_TRANSFORMS_DEFINED_
+#define FRCNN_OPS_CPU_TILE_TRANSFORMS_DEFINED_
+namespace frcnn::cpu {
+
+// For one side of tile and one instruction set.
+struct TileTransforms {
+  using ToPoints = void(const TiledCorrelation&, const float*, const Volume&,
+                        const Extent&, Range, Range, PointMatrices);
+  ToPoints* source;
+  ToPoints* result_gradient;
+  void (*result)(const TiledCorrelation&, Range, Range, PointMatrices, Epilogue,
+                 float*);
+  void (*filter)(PointMatrices, int64_t, int, PointMatrices);
+  void (*filter_gradient)(const TiledCorrelation&, Range, Range, PointMatrices,
+                          const float*, bool, float*);
+};
+
+}  // namespace frcnn::cpu
+#endif  // FRCNN_OPS_CPU_TILE_TRANSFORMS_DEFINED_
+
 HWY_BEFORE_NAMESPACE();
 namespace frcnn::HWY_NAMESPACE {
 namespace {
 
-using cpu::Correlation;
 using cpu::Epilogue;
-using cpu::FilterMatrix;
 using cpu::GridPoint;
 using cpu::kLine;
-using cpu::PaddedStride;
-using cpu::Placement;
 using cpu::PointMatrices;
+using cpu::PointMatrix;
 using cpu::Range;
+using cpu::TiledCorrelation;
 
-HWY_INLINE Vector Times(float factor, Vector x) {
-  return hn::Set(kFloats, factor) * x;
-}
-HWY_INLINE Vector Fma(float factor, Vector x, Vector sum) {
-  return hn::MulAdd(hn::Set(kFloats, factor), x, sum);
-}
-
-// The points besides 0 and infinity are kA, -kA, kB and -kB. They cost no more
-// than the usual 1 and 2, and give less than half the rounding error.
-constexpr float kA = 0.625f;
-constexpr float kB = 1.5f;
-constexpr float kAA = kA * kA;
-constexpr float kBB = kB * kB;
-
-// The reciprocals of Lagrange's denominators, at 0, kA and kB.
-constexpr float kAtZero = 1 / (kAA * kBB);
-constexpr float kAtA = 1 / (2 * kAA * (kAA - kBB));
-constexpr float kAtB = 1 / (2 * kBB * (kBB - kAA));
-
-// even + point * odd, and even - point * odd.
-HWY_INLINE void AtBothSigns(float point, Vector even, Vector odd,
-                            Vector* pair) {
-  pair[0] = Fma(point, odd, even);
-  pair[1] = Fma(-point, odd, even);
+// The sum of weight(j) * x[j]. The weights are constants, so the compiler drops
+// the terms of 0, and starts from a term of 1 where there is one.
+template <int kCount, typename Weight>
+HWY_INLINE Vector Combine(const Vector* x, Weight weight) {
+  int first = 0;
+#pragma GCC unroll 10
+  for (int j = 0; j < kCount; ++j) {
+    if (weight(j) == 1 || weight(first) == 0) first = j;
+  }
+  Vector sum = weight(first) == 1 ? x[first] : All(weight(first)) * x[first];
+#pragma GCC unroll 10
+  for (int j = 0; j < kCount; ++j) {
+    if (j == first || weight(j) == 0) continue;
+    sum = weight(j) == 1 ? sum + x[j] : hn::MulAdd(All(weight(j)), x[j], sum);
+  }
+  return sum;
 }
 
-// Each of these multiplies a column by one of the matrices.
+// Multiplies a column by a matrix.
+template <PointMatrix kMatrix>
+struct Times {
+  static constexpr int kIn = kMatrix.columns;
+  static constexpr int kOut = kMatrix.points;
 
-struct BTransposed {
-  static constexpr int kIn = 6;
-  static constexpr int kOut = 6;
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    y[0] = Fma(kAA * kBB, x[0], Fma(-kAA - kBB, x[2], x[4]));
-    AtBothSigns(kA, Fma(-kBB, x[2], x[4]), Fma(-kBB, x[1], x[3]), y + 1);
-    AtBothSigns(kB, Fma(-kAA, x[2], x[4]), Fma(-kAA, x[1], x[3]), y + 3);
-    y[5] = Fma(kAA * kBB, x[1], Fma(-kAA - kBB, x[3], x[5]));
+#pragma GCC unroll 10
+    for (int i = 0; i < kOut; ++i) {
+      const auto& row = kMatrix.rows[i];
+      if (i >= kMatrix.paired_rows() || i % 2 == 0) {
+        y[i] = Combine<kIn>(x, [&](int j) { return row[j]; });
+        continue;
+      }
+      // One factor of the difference comes free with the last addition.
+      double factor = 0;
+#pragma GCC unroll 10
+      for (int j = 0; j < kIn; ++j) factor = row[j] != 0 ? row[j] : factor;
+      const Vector half =
+          Combine<kIn>(x, [&](int j) { return row[j] / factor; });
+      y[i] = hn::NegMulAdd(All(factor), half, y[i - 1]);
+      y[i - 1] = hn::MulAdd(All(factor), half, y[i - 1]);
+    }
   }
 };
 
-struct G {
-  static constexpr int kIn = 3;
-  static constexpr int kOut = 6;
+template <PointMatrix kMatrix>
+struct TimesTransposed {
+  static constexpr int kIn = kMatrix.points;
+  static constexpr int kOut = kMatrix.columns;
+
   static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    y[0] = Times(kAtZero, x[0]);
-    AtBothSigns(kAtA * kA, Times(kAtA, Fma(kAA, x[2], x[0])), x[1], y + 1);
-    AtBothSigns(kAtB * kB, Times(kAtB, Fma(kBB, x[2], x[0])), x[1], y + 3);
-    y[5] = x[2];
+    Vector folded[kIn];
+#pragma GCC unroll 10
+    for (int i = 0; i < kIn; ++i) {
+      folded[i] = i >= kMatrix.paired_rows() ? x[i]
+                  : i % 2 == 0               ? x[i] + x[i + 1]
+                                             : x[i - 1] - x[i];
+    }
+#pragma GCC unroll 10
+    for (int j = 0; j < kOut; ++j)
+      y[j] = Combine<kIn>(folded, [&](int i) { return kMatrix.rows[i][j]; });
   }
 };
 
-struct GTransposed {
-  static constexpr int kIn = 6;
-  static constexpr int kOut = 3;
-  static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector sum_a = Times(kAtA, x[1] + x[2]);
-    const Vector sum_b = Times(kAtB, x[3] + x[4]);
-    y[0] = Fma(kAtZero, x[0], sum_a + sum_b);
-    y[1] = Fma(kAtA * kA, x[1] - x[2], Times(kAtB * kB, x[3] - x[4]));
-    y[2] = Fma(kAA, sum_a, Fma(kBB, sum_b, x[5]));
-  }
-};
-
-struct ATransposed {
-  static constexpr int kIn = 6;
-  static constexpr int kOut = 4;
-  static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    const Vector sum_a = x[1] + x[2];
-    const Vector sum_b = x[3] + x[4];
-    const Vector difference_a = x[1] - x[2];
-    const Vector difference_b = x[3] - x[4];
-    y[0] = x[0] + sum_a + sum_b;
-    y[1] = Fma(kA, difference_a, Times(kB, difference_b));
-    y[2] = Fma(kAA, sum_a, Times(kBB, sum_b));
-    y[3] = Fma(kAA * kA, difference_a, Fma(kBB * kB, difference_b, x[5]));
-  }
-};
-
-struct A {
-  static constexpr int kIn = 4;
-  static constexpr int kOut = 6;
-  static HWY_INLINE void Apply(const Vector* x, Vector* y) {
-    y[0] = x[0];
-    AtBothSigns(kA, Fma(kAA, x[2], x[0]), Fma(kAA, x[3], x[1]), y + 1);
-    AtBothSigns(kB, Fma(kBB, x[2], x[0]), Fma(kBB, x[3], x[1]), y + 3);
-    y[5] = x[3];
-  }
-};
-
-// M x M', where load(i) and store(i, value) number a square row by row.
+// M s M', for the square s that load(y, x) gives, to store(y, x, value).
 template <typename M, typename Load, typename Store>
 HWY_INLINE void TransformSquare(Load load, Store store) {
   Vector half[M::kOut][M::kIn];
   Vector out[M::kOut];
-#pragma GCC unroll 6
+#pragma GCC unroll 1
   for (int x = 0; x < M::kIn; ++x) {
     Vector column[M::kIn];
-#pragma GCC unroll 6
-    for (int y = 0; y < M::kIn; ++y) column[y] = load(y * M::kIn + x);
+#pragma GCC unroll 10
+    for (int y = 0; y < M::kIn; ++y) column[y] = load(y, x);
     M::Apply(column, out);
-#pragma GCC unroll 6
+#pragma GCC unroll 10
     for (int y = 0; y < M::kOut; ++y) half[y][x] = out[y];
   }
-#pragma GCC unroll 6
+#pragma GCC unroll 1
   for (int y = 0; y < M::kOut; ++y) {
     M::Apply(half[y], out);
-#pragma GCC unroll 6
-    for (int x = 0; x < M::kOut; ++x) store(y * M::kOut + x, out[x]);
+#pragma GCC unroll 10
+    for (int x = 0; x < M::kOut; ++x) store(y, x, out[x]);
   }
 }
 
-constexpr int64_t kOutside = -1;
+// The points' matrices are more streams than the hardware's prefetcher follows.
+constexpr int64_t kPointsAhead = 2 * kLine;
 
-// Where each pixel of a square starts, or kOutside.
+HWY_INLINE Vector LoadPoint(const float* from) {
+  __builtin_prefetch(from + kPointsAhead, /*rw=*/0, /*locality=*/2);
+  return hn::LoadU(kFloats, from);
+}
+
+HWY_INLINE void StorePoint(Vector value, float* to) {
+  __builtin_prefetch(to + kPointsAhead, /*rw=*/0, /*locality=*/2);
+  hn::StoreU(value, kFloats, to);
+}
+
+// Where the pixels of a square start in a volume.
 template <int kSide>
-struct Square {
+class Square {
+ public:
   Square(const Volume& volume, int64_t n, const Extent& corner) {
-    const Extent& size = volume.extent;
-    for (int64_t i = 0; i < int64_t{kSide} * kSide; ++i) {
-      const int64_t y = corner.h + i / kSide;
-      const int64_t x = corner.w + i % kSide;
-      const bool inside = corner.t >= 0 && corner.t < size.t && y >= 0 &&
-                          y < size.h && x >= 0 && x < size.w;
-      offsets[i] = inside ? volume.Position(n, corner.t, y, x) * volume.channels
-                          : kOutside;
+    const auto within = [](int64_t i, int64_t size) {
+      return i >= 0 && i < size;
+    };
+    for (int i = 0; i < kSide; ++i) {
+      rows_[i] =
+          within(corner.t, volume.extent.t) &&
+                  within(corner.h + i, volume.extent.h)
+              ? volume.Position(n, corner.t, corner.h + i, 0) * volume.channels
+              : kOutside;
+      columns_[i] = within(corner.w + i, volume.extent.w)
+                        ? (corner.w + i) * volume.channels
+                        : kOutside;
     }
   }
 
-  int64_t offsets[kSide * kSide];
+  // Negative outside the volume.
+  int64_t Offset(int y, int x) const { return rows_[y] + columns_[x]; }
+
+ private:
+  static constexpr int64_t kOutside = -(int64_t{1} << 60);
+
+  int64_t rows_[kSide];
+  int64_t columns_[kSide];
 };
 
-// Transforms `channels` of a square of `data`, zero outside, into one row of
-// each point's matrix.
+// Transforms `channels` of the square of `data` at each of `tiles` moved by
+// `origin`, zero outside, into a row of each point's matrix.
 template <typename M>
-HWY_INLINE void ToPoints(const float* data, const Volume& volume, int64_t n,
-                         const Extent& corner, Range channels, float* row,
-                         int64_t point_stride) {
-  const Square<M::kIn> square(volume, n, corner);
-  const int64_t next_tile = 4 * volume.channels;
-  for (int64_t c = channels.begin; c < channels.end;
-       c += kLanes, row += kLanes) {
-    TransformSquare<M>(
-        [&](int i) {
-          if (square.offsets[i] == kOutside) return hn::Zero(kFloats);
-          const float* from = data + square.offsets[i] + c;
-          if (i % M::kIn >= M::kIn - 4)
+HWY_NOINLINE HWY_FLATTEN void ToPoints(const TiledCorrelation& problem,
+                                       const float* data, const Volume& volume,
+                                       const Extent& origin, Range tiles,
+                                       Range channels, PointMatrices to) {
+  const Extent grid = problem.tile_grid();
+  const int64_t next_tile = problem.side * volume.channels;
+  GridPoint tile(grid, tiles.begin);
+  for (int64_t i = 0; i < tiles.size(); ++i, tile.Advance(grid)) {
+    const Square<M::kIn> square(volume, tile.n, problem.Corner(tile, origin));
+    for (int64_t c = channels.begin; c < channels.end; c += kLanes) {
+      float* row = to.At(0, i, c - channels.begin);
+      TransformSquare<M>(
+          [&](int y, int x) {
+            if (square.Offset(y, x) < 0) return hn::Zero(kFloats);
+            const float* from = data + square.Offset(y, x) + c;
             __builtin_prefetch(from + next_tile, /*rw=*/0, /*locality=*/2);
-          return hn::LoadU(kFloats, from);
-        },
-        [&](int point, Vector value) {
-          hn::StoreU(value, kFloats, row + point * point_stride);
-        });
-  }
-}
-
-constexpr Placement kTilePlacement = {.step = {1, 4, 4}};
-
-HWY_FLATTEN void TransformSourceImpl(const Correlation& problem, Range tiles,
-                                     Range columns, const PointMatrices& to) {
-  const Extent grid = TileGrid(problem);
-  const int64_t channels = problem.source.channels;
-  for (int64_t start = columns.begin / channels * channels; start < columns.end;
-       start += channels) {
-    const Range part = {std::max<int64_t>(columns.begin - start, 0),
-                        std::min(columns.end - start, channels)};
-    Placement placement = {kTilePlacement.step,
-                           problem.source_placement.origin};
-    placement.origin.t += start / channels;
-    GridPoint tile(grid, tiles.begin);
-    for (int64_t i = 0; i < tiles.size(); ++i, tile.Advance(grid)) {
-      ToPoints<BTransposed>(
-          problem.source_data, problem.source, tile.n, tile.Placed(placement),
-          part,
-          to.data + i * to.row_stride + start + part.begin - columns.begin,
-          to.point_stride);
+            return hn::LoadU(kFloats, from);
+          },
+          [&](int y, int x, Vector value) {
+            StorePoint(value, row + (y * M::kOut + x) * to.point_stride());
+          });
     }
   }
 }
 
-HWY_FLATTEN void TransformResultGradientImpl(const Correlation& problem,
-                                             Range tiles, Range channels,
-                                             const float* gradient,
-                                             const PointMatrices& to) {
-  const Extent grid = TileGrid(problem);
+template <typename M>
+HWY_NOINLINE HWY_FLATTEN void FromPoints(const TiledCorrelation& problem,
+                                         Range tiles, Range channels,
+                                         PointMatrices from, Epilogue epilogue,
+                                         float* result) {
+  const Extent grid = problem.tile_grid();
+  const int64_t next_tile = problem.side * problem.result.channels;
   GridPoint tile(grid, tiles.begin);
   for (int64_t i = 0; i < tiles.size(); ++i, tile.Advance(grid)) {
-    ToPoints<A>(gradient, problem.result, tile.n, tile.Placed(kTilePlacement),
-                channels, to.data + i * to.row_stride, to.point_stride);
-  }
-}
-
-HWY_FLATTEN void TransformResultImpl(const Correlation& problem, Range tiles,
-                                     Range channels, const PointMatrices& from,
-                                     Epilogue epilogue, float* result) {
-  const Extent grid = TileGrid(problem);
-  const int64_t point_stride = from.point_stride;
-  const int64_t next_tile = 4 * problem.result.channels;
-  GridPoint tile(grid, tiles.begin);
-  for (int64_t i = 0; i < tiles.size(); ++i, tile.Advance(grid)) {
-    const Square<4> square(problem.result, tile.n, tile.Placed(kTilePlacement));
-    const float* row = from.data + i * from.row_stride;
-    for (int64_t c = channels.begin; c < channels.end;
-         c += kLanes, row += kLanes) {
+    const Square<M::kOut> square(problem.result, tile.n,
+                                 problem.Corner(tile, {0, 0, 0}));
+    for (int64_t c = channels.begin; c < channels.end; c += kLanes) {
+      const float* row = from.At(0, i, c - channels.begin);
       const Vector bias = epilogue.bias ? hn::LoadU(kFloats, epilogue.bias + c)
                                         : hn::Zero(kFloats);
-      TransformSquare<ATransposed>(
-          [&](int point) {
-            return hn::LoadU(kFloats, row + point * point_stride);
+      TransformSquare<M>(
+          [&](int y, int x) {
+            return LoadPoint(row + (y * M::kIn + x) * from.point_stride());
           },
-          [&](int pixel, Vector value) {
-            if (square.offsets[pixel] == kOutside) return;
-            const int64_t offset = square.offsets[pixel] + c;
+          [&](int y, int x, Vector value) {
+            if (square.Offset(y, x) < 0) return;
+            const int64_t offset = square.Offset(y, x) + c;
             const auto load = [&](const float* data) {
               __builtin_prefetch(data + offset + next_tile, /*rw=*/0,
                                  /*locality=*/2);
@@ -252,56 +238,79 @@ HWY_FLATTEN void TransformResultImpl(const Correlation& problem, Range tiles,
   }
 }
 
-HWY_FLATTEN void TransformFilterImpl(const Correlation& problem,
-                                     const FilterMatrix& filter,
-                                     int64_t first_column,
-                                     const PointMatrices& to) {
-  // A piece of each tap's panel, small enough for the L1 cache.
-  constexpr int64_t kTapStride = PaddedStride(kLine * 64);
-  HWY_ALIGN float taps[9 * kTapStride];
-  const int64_t channels = problem.source.channels;
-  const int64_t point_stride = to.point_stride;
-  for (int64_t row = 0; row < problem.window.t * channels; row += kLine) {
-    for (int64_t tap = 0; tap < 9; ++tap) {
-      PackPanel(filter, (row / channels * 9 + tap) * channels + row % channels,
-                kLine, first_column, taps + tap * kTapStride);
+template <PointMatrix kG>
+HWY_NOINLINE HWY_FLATTEN void TapsToPoints(PointMatrices taps, int64_t rows,
+                                           int y, PointMatrices to) {
+  const PointMatrix::Row row = kG.RowOfPoint(y);
+  const Vector down[] = {All(row[0]), All(row[1]), All(row[2])};
+  const float* from = taps.At(0, 0, 0);
+  float* first = to.At(0, 0, 0);
+  for (int64_t i = 0; i < rows * taps.row_stride(); i += kLanes) {
+    Vector half[3];
+#pragma GCC unroll 3
+    for (int x = 0; x < 3; ++x) {
+      const auto tap = [&](int tap_y) {
+        return hn::LoadU(kFloats,
+                         from + (tap_y * 3 + x) * taps.point_stride() + i);
+      };
+      half[x] = hn::MulAdd(down[0], tap(0),
+                           hn::MulAdd(down[1], tap(1), down[2] * tap(2)));
     }
-    float* piece = to.data + row * to.row_stride;
-    for (int64_t i = 0; i < kLine * to.row_stride; i += kLanes) {
-      TransformSquare<G>(
-          [&](int tap) {
-            return hn::Load(kFloats, taps + tap * kTapStride + i);
+    Vector out[kG.points];
+    Times<kG>::Apply(half, out);
+#pragma GCC unroll 10
+    for (int x = 0; x < kG.points; ++x)
+      hn::StoreU(out[x], kFloats, first + x * to.point_stride() + i);
+  }
+}
+
+template <typename M>
+HWY_NOINLINE HWY_FLATTEN void TapsFromPoints(const TiledCorrelation& problem,
+                                             Range outputs, Range columns,
+                                             PointMatrices from,
+                                             const float* scale, bool add,
+                                             float* gradient) {
+  const int64_t channels = problem.source.channels;
+  const int64_t depth = problem.depth();
+  for (int64_t output = outputs.begin; output < outputs.end; ++output) {
+    const Vector factor = All(scale ? scale[output] : 1);
+    for (int64_t column = columns.begin; column < columns.end;
+         column += kLanes) {
+      const float* sums =
+          from.At(0, output - outputs.begin, column - columns.begin);
+      float* taps = gradient + output * depth +
+                    column / channels * 9 * channels + column % channels;
+      TransformSquare<M>(
+          [&](int y, int x) {
+            return hn::LoadU(kFloats,
+                             sums + (y * M::kIn + x) * from.point_stride());
           },
-          [&](int point, Vector value) {
-            hn::StoreU(value, kFloats, piece + point * point_stride + i);
+          [&](int y, int x, Vector value) {
+            float* to = taps + (y * 3 + x) * channels;
+            __builtin_prefetch(to + 2 * depth, /*rw=*/0, /*locality=*/2);
+            value *= factor;
+            hn::StoreU(add ? value + hn::LoadU(kFloats, to) : value, kFloats,
+                       to);
           });
     }
   }
 }
 
-HWY_FLATTEN void TransformFilterGradientImpl(const Correlation& problem,
-                                             Range outputs, Range columns,
-                                             const PointMatrices& from,
-                                             const float* scale,
-                                             float* gradient) {
-  const int64_t channels = problem.source.channels;
-  const int64_t point_stride = from.point_stride;
-  for (int64_t output = outputs.begin; output < outputs.end; ++output) {
-    const float* row = from.data + (output - outputs.begin) * from.row_stride;
-    const float factor = scale ? scale[output] : 1;
-    for (int64_t column = columns.begin; column < columns.end;
-         column += kLanes, row += kLanes) {
-      float* to = gradient + output * problem.depth() +
-                  column / channels * 9 * channels + column % channels;
-      TransformSquare<GTransposed>(
-          [&](int point) {
-            return hn::LoadU(kFloats, row + point * point_stride);
-          },
-          [&](int tap, Vector value) {
-            hn::StoreU(Times(factor, value), kFloats, to + tap * channels);
-          });
-    }
-  }
+// Each transform, for one side of tile.
+template <int kSide>
+constexpr cpu::TileTransforms kTransforms = {
+    ToPoints<Times<cpu::SourceMatrix(kSide)>>,
+    ToPoints<Times<cpu::ResultMatrix(kSide)>>,
+    FromPoints<TimesTransposed<cpu::ResultMatrix(kSide)>>,
+    TapsToPoints<cpu::TapMatrix(kSide)>,
+    TapsFromPoints<TimesTransposed<cpu::TapMatrix(kSide)>>};
+
+cpu::TileTransforms TransformsOfSide(int side) {
+  constexpr cpu::TileTransforms kAll[] = {kTransforms<4>, kTransforms<5>,
+                                          kTransforms<6>, kTransforms<7>};
+  static_assert(std::size(kAll) ==
+                cpu::kMostTileSide - cpu::kLeastTileSide + 1);
+  return kAll[side - cpu::kLeastTileSide];
 }
 
 }  // namespace
@@ -311,41 +320,67 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace frcnn::cpu {
 
-HWY_EXPORT(TransformSourceImpl);
-HWY_EXPORT(TransformFilterImpl);
-HWY_EXPORT(TransformResultImpl);
-HWY_EXPORT(TransformResultGradientImpl);
-HWY_EXPORT(TransformFilterGradientImpl);
+HWY_EXPORT(TransformsOfSide);
 
-void TransformSource(const Correlation& problem, Range tiles, Range columns,
-                     const PointMatrices& to) {
-  HWY_DYNAMIC_DISPATCH(TransformSourceImpl)(problem, tiles, columns, to);
+namespace {
+
+TileTransforms TransformsOf(const TiledCorrelation& problem) {
+  return HWY_DYNAMIC_DISPATCH(TransformsOfSide)(problem.side);
 }
 
-void TransformFilter(const Correlation& problem, const FilterMatrix& filter,
-                     int64_t first_column, const PointMatrices& to) {
-  HWY_DYNAMIC_DISPATCH(TransformFilterImpl)(problem, filter, first_column, to);
+}  // namespace
+
+void TransformSource(const TiledCorrelation& problem, Range tiles,
+                     Range columns, const PointMatrices& to) {
+  const int64_t channels = problem.source.channels;
+  for (int64_t start = columns.begin / channels * channels; start < columns.end;
+       start += channels) {
+    const Range part = {std::max<int64_t>(columns.begin - start, 0),
+                        std::min(columns.end - start, channels)};
+    Extent origin = problem.source_placement.origin;
+    origin.t += start / channels;
+    TransformsOf(problem).source(
+        problem, problem.source_data, problem.source, origin, tiles, part,
+        to.From(0, 0, start + part.begin - columns.begin));
+  }
 }
 
-void TransformResult(const Correlation& problem, Range tiles, Range channels,
-                     const PointMatrices& from, const Epilogue& epilogue,
-                     float* result) {
-  HWY_DYNAMIC_DISPATCH(TransformResultImpl)(problem, tiles, channels, from,
-                                            epilogue, result);
+void PackTaps(const TiledCorrelation& problem, const FilterMatrix& filter,
+              Range rows, int64_t first_column, const PointMatrices& taps) {
+  const int64_t channels = problem.source.channels;
+  for (int64_t row = rows.begin, count = 0; row < rows.end; row += count) {
+    count = std::min(rows.end - row, channels - row % channels);
+    for (int64_t tap = 0; tap < 9; ++tap) {
+      PackPanel(filter, problem.FilterRow(row, tap), count, first_column,
+                taps.At(tap, row - rows.begin, 0));
+    }
+  }
 }
 
-void TransformResultGradient(const Correlation& problem, Range tiles,
+void TransformTaps(const TiledCorrelation& problem, const PointMatrices& taps,
+                   int64_t rows, int y, const PointMatrices& to) {
+  TransformsOf(problem).filter(taps, rows, y, to);
+}
+
+void TransformResult(const TiledCorrelation& problem, Range tiles,
+                     Range channels, const PointMatrices& from,
+                     const Epilogue& epilogue, float* result) {
+  TransformsOf(problem).result(problem, tiles, channels, from, epilogue,
+                               result);
+}
+
+void TransformResultGradient(const TiledCorrelation& problem, Range tiles,
                              Range channels, const float* gradient,
                              const PointMatrices& to) {
-  HWY_DYNAMIC_DISPATCH(TransformResultGradientImpl)(problem, tiles, channels,
-                                                    gradient, to);
+  TransformsOf(problem).result_gradient(problem, gradient, problem.result,
+                                        {0, 0, 0}, tiles, channels, to);
 }
 
-void TransformFilterGradient(const Correlation& problem, Range outputs,
+void TransformFilterGradient(const TiledCorrelation& problem, Range outputs,
                              Range columns, const PointMatrices& from,
-                             const float* scale, float* gradient) {
-  HWY_DYNAMIC_DISPATCH(TransformFilterGradientImpl)(problem, outputs, columns,
-                                                    from, scale, gradient);
+                             const float* scale, bool add, float* gradient) {
+  TransformsOf(problem).filter_gradient(problem, outputs, columns, from, scale,
+                                        add, gradient);
 }
 
 }  // namespace frcnn::cpu
