@@ -19,10 +19,15 @@ frcnn_library(
 
 frcnn_library(
     name = "parallel",
-    srcs = ["parallel.cc"],
-    hdrs = ["parallel.h"],
-    copts = ["-fopenmp"],
-    linkopts = ["-fopenmp"],
+    srcs = [
+        "parallel.cc",
+        "thread_team.cc",
+    ],
+    hdrs = [
+        "parallel.h",
+        "thread_team.h",
+    ],
+    linkopts = ["-pthread"],
     deps = ["//third_party:absl"],
 )
 

@@ -1,6 +1,9 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <latch>
+#include <mutex>
+#include <set>
 #include <stdexcept>
 #include <thread>
 #include <tuple>
@@ -45,6 +48,38 @@ TEST(Parallel, RangesCoverEachItemOnce) {
     for (int64_t i = begin; i < end; ++i) ++visits[i];
   });
   EXPECT_EQ(visits, std::vector<int>(1001, 1));
+}
+
+TEST(Parallel, EachCallersLoopsEndWithAllTheirTasksDone) {
+  const auto call = [] {
+    for (int loop = 0; loop < 3000; ++loop) {
+      SetThreadCount(2 + loop / 1000);
+      std::vector<int> threads(loop % 7 + 2);
+      ParallelFor(std::ssize(threads), [&](int64_t i) {
+        if (i == loop % 50) std::this_thread::yield();
+        threads[i] += ThreadCount();
+      });
+      ASSERT_EQ(threads, std::vector<int>(threads.size(), 1));
+      ASSERT_EQ(ThreadCount(), 2 + loop / 1000);
+    }
+  };
+  const std::jthread callers[] = {std::jthread(call), std::jthread(call)};
+}
+
+TEST(Parallel, RunsTasksAtOnce) {
+  const std::jthread caller([] {
+    SetThreadCount(3);
+    // Each task returns only once all have begun.
+    std::latch begun(3);
+    std::set<std::thread::id> threads;
+    std::mutex mutex;
+    ParallelFor(3, [&](int64_t) {
+      begun.arrive_and_wait();
+      const std::scoped_lock lock(mutex);
+      threads.insert(std::this_thread::get_id());
+    });
+    EXPECT_EQ(threads.size(), 3);
+  });
 }
 
 TEST(Parallel, FlushesDenormalsInsideOnly) {

@@ -1,10 +1,16 @@
 #include "frcnn/base/parallel.h"
 
-#include <omp.h>
+#include <sched.h>
 #include <xmmintrin.h>
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "frcnn/base/thread_team.h"
 
 namespace frcnn {
 namespace {
@@ -22,11 +28,31 @@ class ScopedFlushDenormals {
   const unsigned saved_ = _mm_getcsr();
 };
 
+int CountCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof(cores), &cores) == 0)
+    return CPU_COUNT(&cores);
+  return std::max<int>(std::thread::hardware_concurrency(), 1);
+}
+
+// 0 until it is first needed.
+constinit thread_local int thread_count = 0;
+
+ThreadTeam& Team() {
+  thread_local std::optional<ThreadTeam> team;
+  if (!team || team->helpers() != ThreadCount() - 1)
+    team.emplace(ThreadCount() - 1);
+  return *team;
+}
+
 }  // namespace
 
-int ThreadCount() { return omp_in_parallel() ? 1 : omp_get_max_threads(); }
+int ThreadCount() {
+  if (thread_count == 0) thread_count = CountCores();
+  return thread_count;
+}
 
-void SetThreadCount(int count) { omp_set_num_threads(count); }
+void SetThreadCount(int count) { thread_count = std::max(count, 1); }
 
 void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task) {
   if (count <= 1 || ThreadCount() == 1) {
@@ -34,20 +60,21 @@ void ParallelFor(int64_t count, absl::FunctionRef<void(int64_t)> task) {
     for (int64_t i = 0; i < count; ++i) task(i);
     return;
   }
+  std::atomic<int64_t> next = 0;
+  std::atomic<bool> failed = false;
   std::exception_ptr failure;
-#pragma omp parallel
-  {
+  Team().Run([&] {
     const ScopedFlushDenormals flush;
-#pragma omp for schedule(dynamic) nowait
-    for (int64_t i = 0; i < count; ++i) {
+    const int outer = std::exchange(thread_count, 1);
+    for (int64_t i = next++; i < count; i = next++) {
       try {
         task(i);
       } catch (...) {
-#pragma omp critical
-        failure = std::current_exception();
+        if (!failed.exchange(true)) failure = std::current_exception();
       }
     }
-  }
+    thread_count = outer;
+  });
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -1,4 +1,4 @@
-// Loops on the process's one thread pool, OpenMP's.
+// Parallel loops. Each thread that starts one has helper threads of its own.
 
 #ifndef FRCNN_BASE_PARALLEL_H_
 #define FRCNN_BASE_PARALLEL_H_
@@ -9,7 +9,8 @@
 
 namespace frcnn {
 
-// The threads that a loop started here would use: 1 inside another loop.
+// The threads that a loop started here would use: at first one for each core
+// that this thread may run on, and 1 inside another loop.
 int ThreadCount();
 
 // Sets ThreadCount() for the calling thread. A background thread sets 1, so

@@ -236,6 +236,31 @@ TEST(PasteMask, FillsItsBoxWithinTheImage) {
   EXPECT_EQ(counts({2, 2, 2, 2}), Counts({20}));
 }
 
+TEST(PasteMask, AgreesWithResizingEveryPixel) {
+  constexpr int kSize = 6;
+  constexpr int kScale = 15;
+  constexpr int kSide = kSize * kScale;
+  const Floats logits = RandomTensor({kSize, kSize}, 1).ToVector<float>();
+  const roidb::RunLengths runs = PasteMask(logits, kSize, {0, 0, kSide, kSide},
+                                           {kSide, kSide}, /*aligned=*/true);
+  const auto tent = [](int pixel, int cell) {
+    return std::max(0.0, 1 - std::abs((pixel + 0.5) / kScale - 0.5 - cell));
+  };
+  int pixel = 0;
+  for (int run = 0; run < runs.counts_size(); ++run) {
+    for (uint32_t i = 0; i < runs.counts(run); ++i, ++pixel) {
+      double value = 0;
+      for (int cell = 0; cell < kSize * kSize; ++cell) {
+        value += tent(pixel % kSide, cell / kSize) *
+                 tent(pixel / kSide, cell % kSize) /
+                 (1 + std::exp(-logits[cell]));
+      }
+      ASSERT_GT(run % 2 ? value - 0.5 : 0.5 - value, -1e-5) << pixel;
+    }
+  }
+  EXPECT_EQ(pixel, kSide * kSide);
+}
+
 using HeadsOnADevice = DeviceTest;
 FRCNN_ON_EVERY_DEVICE(HeadsOnADevice);
 

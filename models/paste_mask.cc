@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "frcnn/ops/kernels/resize.h"
@@ -28,12 +29,18 @@ struct Stretch {
       const float place = std::clamp<float>(
           (size + 2) / (end - start) * (p - start + 0.5f) - 0.5f, 0, size + 1);
       const int cell = std::min(static_cast<int>(place), size);
+      if (taps.empty() || cell != taps.back().first)
+        gaps.push_back(std::ssize(taps));
       taps.push_back({cell, cell + 1, place - cell});
     }
+    gaps.push_back(std::ssize(taps));
   }
 
   int first = 0;
   std::vector<ResizeTap> taps;
+  // Where each run of taps between the same two cells starts, and the last
+  // ends.
+  std::vector<int64_t> gaps;
 };
 
 }  // namespace
@@ -60,16 +67,29 @@ roidb::RunLengths PasteMask(std::span<const float> logits, int size,
     for (int64_t y = 0; y < side; ++y)
       column[y] = across.Blend(padded[across.first * side + y],
                                padded[across.second * side + y]);
-    for (int64_t y = 0; y < std::ssize(rows.taps); ++y) {
-      const ResizeTap down = rows.taps[y];
-      if (!(down.Blend(column[down.first], column[down.second]) > 0.5f))
-        continue;
-      if (runs.counts().empty() || top + y > end) {
-        runs.add_counts(top + y - end);
+    const auto is_set = [&](const ResizeTap& down) {
+      return down.Blend(column[down.first], column[down.second]) > 0.5f;
+    };
+    // Between two cells a column changes at most once, so most of a large
+    // mask's pixels need no look.
+    for (size_t gap = 1; gap < rows.gaps.size(); ++gap) {
+      auto first = rows.taps.begin() + rows.gaps[gap - 1];
+      auto last = rows.taps.begin() + rows.gaps[gap];
+      const bool starts_set = is_set(*first);
+      if (starts_set == is_set(last[-1])) {
+        if (!starts_set) continue;
+      } else if (starts_set) {
+        last = std::partition_point(first, last, is_set);
+      } else {
+        first = std::partition_point(first, last, std::not_fn(is_set));
+      }
+      const int64_t start = top + (first - rows.taps.begin());
+      if (runs.counts().empty() || start > end) {
+        runs.add_counts(start - end);
         runs.add_counts(0);
       }
-      ++*runs.mutable_counts()->rbegin();
-      end = top + y + 1;
+      *runs.mutable_counts()->rbegin() += last - first;
+      end = start + (last - first);
     }
     top += image.height;
   }

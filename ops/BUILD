@@ -146,6 +146,7 @@ frcnn_library(
         ":launch",
         ":rank",
         ":simd",
+        ":smallest",
         ":sort_rows",
         "//base:host_device",
         "//base:parallel",
@@ -436,6 +437,7 @@ frcnn_library(
     ],
     visibility = ["//visibility:private"],
     deps = [
+        ":add_rows",
         ":elementwise",
         ":extent",
         ":floats",
@@ -1083,5 +1085,13 @@ frcnn_library(
         "//geometry:box",
         "//tensor",
         "//third_party:absl",
+    ],
+)
+
+frcnn_test(
+    name = "heatmaps_test",
+    deps = [
+        ":heatmaps",
+        "//tensor:testing",
     ],
 )

@@ -7,6 +7,7 @@
 #include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/cpu/direct_conv.h"
+#include "frcnn/ops/cpu/windows.h"
 #include "frcnn/ops/cpu/winograd_conv.h"
 #include "frcnn/ops/internal/device_conv.h"
 
@@ -74,8 +75,10 @@ FilterMatrix ForwardMatrix(const Correlation& forward, const Filter& filter) {
 }
 
 bool UsesWinograd(const Correlation& problem, const Filter& filter) {
-  return filter.algorithm == ConvAlgorithm::kFastest &&
-         cpu::SuitsWinograd(problem);
+  return filter.algorithm != ConvAlgorithm::kDirect &&
+         cpu::SuitsWinograd(problem) &&
+         (filter.algorithm == ConvAlgorithm::kWinograd ||
+          cpu::GainsFromWinograd(problem));
 }
 
 void CountProducts(const Correlation& problem, const Filter& filter) {
@@ -135,6 +138,27 @@ void CorrelatePhase(const Correlation& forward, const Filter& filter,
   Correlate(problem, filter, matrix, epilogue, input_gradient);
 }
 
+// The same for all phases at once: what each output position sends to each of
+// its taps is one wide product, and then the taps are added up. That suits an
+// input with too few channels to fill the kernel's columns, such as heatmaps.
+void SpreadOverTaps(const Correlation& forward, const Filter& filter,
+                    const float* output_gradient, const cpu::Epilogue& epilogue,
+                    const Tensor& input_gradient) {
+  const Tensor windows = Tensor::Empty({forward.rows(), forward.depth()});
+  const Correlation product = {
+      .grid = forward.grid,
+      .source_data = output_gradient,
+      .source = forward.result,
+      .result = {forward.result.count, forward.grid, forward.depth()}};
+  Correlate(product, filter,
+            {filter.weight.data<float>(), filter.scale.data<float>(),
+             forward.result.channels, /*taps=*/1, forward.depth(),
+             /*backward=*/true, /*backward_taps=*/{0}},
+            {}, windows);
+  cpu::SumWindows(forward, windows.data<float>(), epilogue,
+                  input_gradient.data<float>());
+}
+
 }  // namespace
 
 absl::Status Fold(Filter& filter) {
@@ -187,13 +211,17 @@ absl::StatusOr<Tensor> ConvolveBackwardData(
                                                    : Tensor::Empty(input_shape);
   CountBytes({&output_gradient, &filter.weight, &epilogue.accumulator,
               &epilogue.gate, &gradient});
+  const cpu::Epilogue after = {.addend = epilogue.accumulator.data<float>(),
+                               .gate = epilogue.gate.data<float>()};
+  if (forward.source.channels < 2 * cpu::kLine && filter.stride != Extent()) {
+    SpreadOverTaps(forward, filter, output_gradient.data<float>(), after,
+                   gradient);
+    return gradient;
+  }
   for (cpu::GridPoint phase(filter.stride, 0); phase.n == 0;
        phase.Advance(filter.stride)) {
     CorrelatePhase(forward, filter, phase.Placed({}),
-                   output_gradient.data<float>(),
-                   {.addend = epilogue.accumulator.data<float>(),
-                    .gate = epilogue.gate.data<float>()},
-                   gradient);
+                   output_gradient.data<float>(), after, gradient);
   }
   return gradient;
 }

@@ -21,11 +21,13 @@
 namespace frcnn {
 
 enum class ConvAlgorithm {
-  // Winograd's for 3x3 kernels of stride 1 whose channels are multiples of 16,
-  // in tiles of 4x4 to 7x7 as the input's size suits: a quarter to a fifth of
-  // the products, at a
-  // relative error of 1e-6 to 2e-5. Otherwise kDirect.
+  // Of the two below, the one that costs less at this size.
   kFastest,
+  // For 3x3 kernels of stride 1 whose channels are multiples of 16, and
+  // otherwise kDirect. In tiles of 4x4 to 7x7, as the input's size suits, it
+  // needs a quarter to a fifth of the products, at a relative error of 1e-6 to
+  // 2e-5.
+  kWinograd,
   kDirect,
 };
 

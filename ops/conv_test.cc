@@ -101,7 +101,7 @@ void ExpectMatchesReference(const Case& c) {
 
   ForEachSimdTarget([&] {
     for (const ConvAlgorithm algorithm :
-         {ConvAlgorithm::kFastest, ConvAlgorithm::kDirect}) {
+         {ConvAlgorithm::kWinograd, ConvAlgorithm::kDirect}) {
       filter.algorithm = algorithm;
       constexpr double kTolerance = 2e-5;
       EXPECT_LT(RelativeError(Convolve(input, filter).value(), plain.output),
@@ -134,7 +134,7 @@ TEST(Conv, MatchesTheDefinitionInEachBlockingRegime) {
       {{3, 20}, {600, 20}},     // Several output blocks.
       {{2, 21, 25, 3}, {17, 7, 7, 3}, {1, 2, 2}, {0, 3, 3}},  // A stem.
       {{2, 9, 8, 70}, {19, 3, 3, 70}, {1, 2, 2}, {0, 1, 1}},
-      {{1, 9, 7, 24}, {40, 1, 1, 24}, {1, 2, 2}},  // Phases with no taps.
+      {{1, 9, 7, 40}, {24, 1, 1, 40}, {1, 2, 2}},  // Phases with no taps.
       {{3, 37, 39, 16}, {32, 3, 3, 16}, {1, 1, 1}, {0, 1, 1}},   // Many tiles.
       {{1, 5, 6, 144}, {144, 3, 3, 144}, {1, 1, 1}, {0, 1, 1}},  // Few tiles.
       // Pieces of the filter that straddle frames.
@@ -143,7 +143,7 @@ TEST(Conv, MatchesTheDefinitionInEachBlockingRegime) {
       {{1, 7, 9, 16}, {16, 3, 3, 16}},
       {{2, 3, 5, 7, 48}, {16, 3, 3, 3, 48}, {1, 1, 1}, {1, 1, 1}},  // A clip.
       // Two whose padded frames are skipped.
-      {{1, 3, 23, 23, 24}, {5, 3, 3, 3, 24}, {1, 2, 2}, {1, 1, 1}},
+      {{1, 3, 23, 23, 33}, {5, 3, 3, 3, 33}, {1, 2, 2}, {1, 1, 1}},
       {{1, 3, 15, 16, 16}, {16, 3, 3, 3, 16}, {1, 1, 1}, {1, 1, 1}},
       {{1, 3, 6, 5, 16},
        {16, 3, 3, 16},
@@ -187,7 +187,7 @@ TEST(Conv, MatchesTheDefinitionOnSeededShapesAndThreadCounts) {
       return least + RandomKey(seed).Below(most - least + 1, draws++);
     };
     const bool winograd = seed % 2 == 0;
-    const int64_t inputs = winograd ? 16 * draw(1, 2) : draw(1, 20);
+    const int64_t inputs = winograd ? 16 * draw(1, 2) : draw(1, 48);
     const int64_t outputs = winograd ? 16 * draw(1, 5) : draw(1, 70);
     const Extent kernel = {draw(1, 3), winograd ? 3 : draw(1, 4),
                            winograd ? 3 : draw(1, 4)};

@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/status.h"
 #include "frcnn/ops/cpu/box_columns.h"
+#include "frcnn/ops/cpu/smallest.h"
 #include "frcnn/ops/internal/box_view.h"
 #include "frcnn/ops/internal/sort_rows.h"
 #include "frcnn/ops/kernels/nms.h"
@@ -50,15 +52,22 @@ struct Group {
   std::vector<uint64_t> ranks;
 };
 
-// By image.
-std::vector<Group> FindGroups(const NmsInput& input) {
+// Of each image's best `most` boxes, by image. Sets `cut` for those with more.
+std::vector<Group> FindGroups(const NmsInput& input, int64_t most,
+                              std::vector<bool>& cut) {
   std::vector<Group> groups;
   for (int64_t n = 0; n < input.boxes.images; ++n) {
-    std::map<int32_t, std::vector<uint64_t>> by_id;
+    Smallest<uint64_t> best(most);
+    int64_t count = 0;
     for (int64_t i = 0; i < input.boxes.Count(n); ++i) {
-      if (input.TakesPart(n, i))
-        by_id[input.Group(n, i)].push_back(input.RankOf(n, i));
+      if (!input.TakesPart(n, i)) continue;
+      best.Offer(input.RankOf(n, i));
+      ++count;
     }
+    cut[n] = count > most;
+    std::map<int32_t, std::vector<uint64_t>> by_id;
+    for (const uint64_t rank : std::move(best).Take())
+      by_id[input.Group(n, IndexOfRank(rank))].push_back(rank);
     for (auto& [id, ranks] : by_id) groups.push_back({n, std::move(ranks)});
   }
   return groups;
@@ -77,6 +86,33 @@ void Suppress(const BoxView& boxes, const NmsOptions& options, Group& group) {
     kept.Append(tube);
   }
   group.ranks.resize(kept.size());
+}
+
+// From the best `most` boxes of each image, unless one needs more.
+std::optional<Selection> SuppressBest(const NmsInput& input, int64_t most) {
+  const BoxView& view = input.boxes;
+  const NmsOptions& options = input.options;
+  std::vector<bool> cut(view.images);
+  std::vector<Group> found = FindGroups(input, most, cut);
+  ParallelFor(std::ssize(found),
+              [&](int64_t i) { Suppress(view, options, found[i]); });
+
+  Selection kept{Tensor::Full<int32_t>({view.images, options.max_kept}, -1),
+                 Tensor::Empty({view.images}, DType::kInt32)};
+  auto group = found.begin();
+  for (int64_t n = 0; n < view.images; ++n) {
+    std::vector<uint64_t> best;
+    for (; group != found.end() && group->image == n; ++group) {
+      const auto added =
+          best.insert(best.end(), group->ranks.begin(), group->ranks.end());
+      std::inplace_merge(best.begin(), added, best.end());
+      best.resize(std::min(std::ssize(best), options.max_kept));
+    }
+    if (cut[n] && std::ssize(best) < options.max_kept) return std::nullopt;
+    std::ranges::transform(best, kept.indices[n].data<int32_t>(), IndexOfRank);
+    kept.counts.data<int32_t>()[n] = std::ssize(best);
+  }
+  return kept;
 }
 
 Selection SuppressOnDevice(Device* device, const NmsInput& input) {
@@ -121,25 +157,12 @@ absl::StatusOr<Selection> Nms(const BoxSets& boxes, const Tensor& scores,
                           groups.address<int32_t>(), options};
   if (device) return SuppressOnDevice(device, input);
 
-  std::vector<Group> found = FindGroups(input);
-  ParallelFor(std::ssize(found),
-              [&](int64_t i) { Suppress(view, options, found[i]); });
-
-  Selection kept{Tensor::Full<int32_t>({view.images, options.max_kept}, -1),
-                 Tensor::Empty({view.images}, DType::kInt32)};
-  auto group = found.begin();
-  for (int64_t n = 0; n < view.images; ++n) {
-    std::vector<uint64_t> best;
-    for (; group != found.end() && group->image == n; ++group) {
-      const auto added =
-          best.insert(best.end(), group->ranks.begin(), group->ranks.end());
-      std::inplace_merge(best.begin(), added, best.end());
-      best.resize(std::min(std::ssize(best), options.max_kept));
-    }
-    std::ranges::transform(best, kept.indices[n].data<int32_t>(), IndexOfRank);
-    kept.counts.data<int32_t>()[n] = std::ssize(best);
+  // A box's fate depends on better ones alone, and the best few usually
+  // suffice.
+  for (int64_t most = 8 * std::clamp<int64_t>(options.max_kept, 64, 1 << 24);;
+       most *= 8) {
+    if (auto kept = SuppressBest(input, most)) return *std::move(kept);
   }
-  return kept;
 }
 
 }  // namespace frcnn

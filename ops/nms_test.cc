@@ -101,6 +101,20 @@ TEST(NmsTest, AgreesWithThePlainAlgorithm) {
   }
 }
 
+TEST(NmsTest, LooksPastAnyNumberOfDuplicates) {
+  constexpr int kCount = 5000;
+  const Tensor boxes = Tensor::Empty({1, kCount, 4});
+  const Tensor scores = Tensor::Empty({1, kCount});
+  for (int i = 0; i < kCount; ++i) {
+    const float left = i == kCount - 1 ? 50 : 0;
+    boxes[0][i].CopyFrom(Tensor::Of<float>({4}, {left, 0, left + 9, 9}));
+    scores.data<float>()[i] = -i;
+  }
+  EXPECT_EQ(Nms({boxes}, scores, {}, {.max_iou = 0.5f, .max_kept = 3})
+                ->indices.ToVector<int32_t>(),
+            (Ints{0, kCount - 1, -1}));
+}
+
 TEST(NmsTest, KeepsAnIouAtTheThresholdAndDropsSmallBoxes) {
   const Tensor boxes = BoxTensor({{0, 0, 4, 1.9f},
                                   {0, 0, NAN, 2},

@@ -142,6 +142,7 @@ frcnn_library(
     hdrs = ["checkpoint.h"],
     deps = [
         ":solver",
+        "//base:parallel",
         "//base:profile",
         "//base:status",
         "//models:model",

@@ -1,8 +1,12 @@
 #include "frcnn/trainer/checkpoint.h"
 
+#include <string_view>
+#include <vector>
+
 #include "absl/crc/crc32c.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "frcnn/base/parallel.h"
 #include "frcnn/base/profile.h"
 #include "frcnn/base/status.h"
 #include "frcnn/models/model_file.h"
@@ -46,11 +50,17 @@ std::string CheckpointChecksum(const TensorFile& file) {
     if (name != kChecksum)
       sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), text);
   }
+  std::vector<std::string_view> pieces;
   for (const auto& [name, tensor] : file.tensors) {
-    const std::string_view bytes(
-        reinterpret_cast<const char*>(tensor.address()), tensor.byte_size());
-    sum = absl::ExtendCrc32c(absl::ExtendCrc32c(sum, name), bytes);
+    pieces.emplace_back(name);
+    pieces.emplace_back(reinterpret_cast<const char*>(tensor.address()),
+                        tensor.byte_size());
   }
+  std::vector<absl::crc32c_t> sums(pieces.size());
+  ParallelFor(std::ssize(pieces),
+              [&](int64_t i) { sums[i] = absl::ComputeCrc32c(pieces[i]); });
+  for (size_t i = 0; i < pieces.size(); ++i)
+    sum = absl::ConcatCrc32c(sum, sums[i], pieces[i].size());
   return absl::StrFormat("%08x", static_cast<uint32_t>(sum));
 }
 

@@ -1,5 +1,6 @@
 #include "frcnn/trainer/command.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,6 +29,12 @@ namespace frcnn {
 
 namespace {
 
+// With OMP_PROC_BIND set, as it often is on clusters, OpenCV's OpenMP library
+// ties the first thread to one core as it loads. This notes the cores earlier.
+constinit cpu_set_t given_cores = {};
+[[gnu::used, gnu::section(".preinit_array")]] constinit void (*note_cores)() =
+    [] { sched_getaffinity(0, sizeof(given_cores), &given_cores); };
+
 void PrintHelp(std::string_view usage) {
   std::map<std::string_view, std::string> flags;
   for (const auto& [name, flag] : absl::GetAllFlags()) {
@@ -43,6 +50,7 @@ absl::Status ApplyCommonFlags() {
   const int threads = absl::GetFlag(FLAGS_threads);
   FRCNN_REQUIRE(threads >= 0 && threads <= 1024,
                 "--threads must be from 1 to 1024");
+  sched_setaffinity(0, sizeof(given_cores), &given_cores);
   ChooseThreads(ThreadCount());
   return absl::OkStatus();
 }
@@ -52,8 +60,7 @@ absl::Status ApplyCommonFlags() {
 void ChooseThreads(int cores, int processes) {
   if (const int threads = absl::GetFlag(FLAGS_threads))
     return SetThreadCount(threads);
-  // A container may see more cores than it is given time on, and threads that
-  // wait for each other would then mostly wait.
+  // A container may see more cores than it is given time on.
   int64_t quota = 0;
   int64_t period = 0;
   std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;

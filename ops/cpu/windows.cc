@@ -1,8 +1,12 @@
 #include "frcnn/ops/cpu/windows.h"
 
 #include <algorithm>
+#include <cstdlib>
 
+#include "frcnn/base/parallel.h"
+#include "frcnn/ops/cpu/add_rows.h"
 #include "frcnn/ops/cpu/copy_rows.h"
+#include "frcnn/ops/cpu/live_frames.h"
 
 namespace frcnn::cpu {
 namespace {
@@ -84,6 +88,44 @@ Upcoming SourceOf(const Correlation& problem, Range rows, Range columns) {
   const int64_t stride = problem.source.channels;
   return {problem.source_data + rows.begin * stride + columns.begin,
           columns.size(), rows.size(), stride};
+}
+
+void SumWindows(const Correlation& problem, const float* windows,
+                const Epilogue& epilogue, float* sums) {
+  const Volume& source = problem.source;
+  const Extent& window = problem.window;
+  const auto& [step, origin] = problem.source_placement;
+  const int64_t length = source.extent.w * source.channels;
+  const int64_t run = window.w * source.channels;
+  const auto sum_row = [&](int64_t row) {
+    float* to = sums + row * length;
+    if (!epilogue.addend) std::fill_n(to, length, 0);
+    const GridPoint at(source.extent, row * source.extent.w);
+    for (int64_t tap = 0; tap < window.t * window.h; ++tap) {
+      const auto [t, t_rest] =
+          std::div(at.t - origin.t - tap / window.h, step.t);
+      const auto [y, y_rest] =
+          std::div(at.y - origin.h - tap % window.h, step.h);
+      if (t_rest != 0 || y_rest != 0 || t < 0 || t >= problem.grid.t || y < 0 ||
+          y >= problem.grid.h)
+        continue;
+      const float* from =
+          windows + problem.result.Position(at.n, t, y, 0) * problem.depth() +
+          tap * run;
+      for (int64_t x = 0; x < problem.grid.w; ++x, from += problem.depth()) {
+        const int64_t start = (x * step.w + origin.w) * source.channels;
+        const Range inside = Overlap({start, start + run}, {0, length});
+        AddRows(from + inside.begin - start, 1, inside.size(),
+                to + inside.begin);
+      }
+    }
+    for (int64_t i = 0; epilogue.gate && i < length; ++i)
+      to[i] = epilogue.gate[row * length + i] > 0 ? to[i] : 0;
+  };
+  ParallelForRanges(source.positions() / source.extent.w, 16,
+                    [&](int64_t begin, int64_t end) {
+                      for (int64_t row = begin; row < end; ++row) sum_row(row);
+                    });
 }
 
 }  // namespace frcnn::cpu

@@ -21,6 +21,12 @@ void GatherWindows(const Correlation& problem, Range rows, Range columns,
 // The source of a block, if the problem is pointwise.
 Upcoming SourceOf(const Correlation& problem, Range rows, Range columns);
 
+// The adjoint of gathering: adds up all of such a matrix, which is dense, into
+// an array like the source. Of the epilogue, it applies `gate`, and an `addend`
+// that is `sums` itself.
+void SumWindows(const Correlation& problem, const float* windows,
+                const Epilogue& epilogue, float* sums);
+
 }  // namespace frcnn::cpu
 
 #endif  // FRCNN_OPS_CPU_WINDOWS_H_

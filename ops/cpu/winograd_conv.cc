@@ -187,6 +187,10 @@ bool SuitsWinograd(const Correlation& problem) {
          problem.result.channels % kLine == 0;
 }
 
+bool GainsFromWinograd(const Correlation& problem) {
+  return CutIntoTiles(problem).Cost() < 9 * RoundUp(problem.rows(), kTileRows);
+}
+
 void WinogradCorrelate(const Correlation& problem, const FilterMatrix& filter,
                        const Epilogue& epilogue, float* result) {
   const TiledCorrelation tiled = CutIntoTiles(problem);

@@ -15,6 +15,9 @@ namespace frcnn::cpu {
 // Whether the functions below, which mirror direct_conv.h, can solve `problem`.
 bool SuitsWinograd(const Correlation& problem);
 
+// Whether they are then the faster, as on all but the smallest maps.
+bool GainsFromWinograd(const Correlation& problem);
+
 void WinogradCorrelate(const Correlation& problem, const FilterMatrix& filter,
                        const Epilogue& epilogue, float* result);
 

@@ -4,16 +4,19 @@
 
 namespace frcnn::cpu {
 
+double TiledCorrelation::Cost() const {
+  // Transforming the filter takes about as long as multiplying so many tiles.
+  constexpr int64_t kFilterTiles = 16;
+  return points() * (RoundUp(tiles(), kTileRows) + kFilterTiles);
+}
+
 // Larger tiles need fewer products, but overhang the map by more, and make the
 // transformed filter larger.
 TiledCorrelation CutIntoTiles(const Correlation& problem) {
-  // Transforming the filter takes about as long as multiplying so many tiles.
-  constexpr int64_t kFilterTiles = 24;
   // Each larger side doubles the rounding error, so it has to gain this much.
   constexpr double kLeastGain = 0.03;
   const auto cost = [](const TiledCorrelation& tiled) {
-    return tiled.points() * (RoundUp(tiled.tiles(), kTileRows) + kFilterTiles) *
-           (1 + kLeastGain * tiled.side);
+    return tiled.Cost() * (1 + kLeastGain * tiled.side);
   };
   TiledCorrelation best = {problem, kLeastTileSide};
   for (int side = kLeastTileSide + 1; side <= kMostTileSide; ++side) {

@@ -32,6 +32,8 @@ struct TiledCorrelation : Correlation {
   Extent Corner(const GridPoint& tile, const Extent& origin) const {
     return tile.Placed({.step = {1, side, side}, .origin = origin});
   }
+  // In products, for one input channel and one output channel.
+  double Cost() const;
   // As ForEachLiveRun, for tiles and the columns of point_depth().
   template <typename Visit>
   void ForEachRun(Range some_tiles, Visit visit) const {

@@ -133,8 +133,15 @@ class BicubicAxis {
     const int cell = gap - 2 + tap;
     return cell < 0 ? 0 : cell < cells_ ? cell : cells_ - 1;
   }
-  FRCNN_HOST_DEVICE float Blend(int pixel, const float* taps) const {
-    constexpr float kA = -0.75f;
+  struct Weights {
+    FRCNN_HOST_DEVICE float Blend(const float* taps) const {
+      return of[0] * taps[0] + of[1] * taps[1] + of[2] * taps[2] +
+             of[3] * taps[3];
+    }
+
+    float of[4];
+  };
+  FRCNN_HOST_DEVICE Weights WeightsOf(int pixel) const {
     const auto near = [](float x) {
       return ((kA + 2) * x - (kA + 3)) * x * x + 1;
     };
@@ -142,11 +149,19 @@ class BicubicAxis {
       return ((kA * x - 5 * kA) * x + 8 * kA) * x - 4 * kA;
     };
     const float t = Place(pixel) - std::floor(Place(pixel));
-    return far(t + 1) * taps[0] + near(t) * taps[1] + near(1 - t) * taps[2] +
-           far(2 - t) * taps[3];
+    return {{far(t + 1), near(t), near(1 - t), far(2 - t)}};
+  }
+  // Across a gap, the blend is a Bezier curve. It lies between its four control
+  // points, which these weights give.
+  FRCNN_HOST_DEVICE static Weights ControlPoint(int i) {
+    const float left = i < 2 ? 1 : 0;
+    const float slope = i == 1 || i == 2 ? -kA / 3 : 0;
+    return {{-slope * left, left + slope * (1 - left), 1 - left + slope * left,
+             -slope * (1 - left)}};
   }
 
  private:
+  static constexpr float kA = -0.75f;
   // Keeps a pixel's index in 32 bits.
   static constexpr float kMaxPixels = 32768;
 
@@ -199,7 +214,7 @@ struct DecodeHeatmapsKernel {
     const int seed_x = columns.PixelAt(peak % size);
     const float seed =
         Patch(map, size, rows, rows.Gap(seed_y), columns, columns.Gap(seed_x))
-            .At(rows, seed_y, columns, seed_x);
+            .At(rows.WeightsOf(seed_y), columns.WeightsOf(seed_x));
     const uint64_t seed_rank = Rank(seed, seed_y * columns.pixels() + seed_x);
     const auto best_between = [&](int gaps) {
       const int gap_y = gaps / (size + 1);
@@ -209,11 +224,22 @@ struct DecodeHeatmapsKernel {
       uint64_t best = seed_rank;
       if (ys[0] == ys[1] || xs[0] == xs[1]) return best;
       const Patch patch(map, size, rows, gap_y, columns, gap_x);
-      if (!(patch.Bound() >= seed)) return best;
-      for (int y = ys[0]; y < ys[1]; ++y) {
+      if (!(patch.RoughBound() >= seed && patch.Bound() >= seed)) return best;
+      // A few rows at a time share their weights between the columns.
+      constexpr int kRows = 8;
+      for (int top = ys[0]; top < ys[1]; top += kRows) {
+        BicubicAxis::Weights down[kRows];
+        const int count = ys[1] - top < kRows ? ys[1] - top : kRows;
+        for (int i = 0; i < count; ++i) down[i] = rows.WeightsOf(top + i);
         for (int x = xs[0]; x < xs[1]; ++x) {
-          best = better(best, Rank(patch.At(rows, y, columns, x),
-                                   y * columns.pixels() + x));
+          float column[4];
+          patch.Column(columns.WeightsOf(x), column);
+          for (int i = 0; i < count; ++i) {
+            const float value = down[i].Blend(column);
+            if (value >= seed)
+              best =
+                  better(best, Rank(value, (top + i) * columns.pixels() + x));
+          }
         }
       }
       return best;
@@ -250,7 +276,7 @@ struct DecodeHeatmapsKernel {
       }
     }
 
-    FRCNN_HOST_DEVICE float Bound() const {
+    FRCNN_HOST_DEVICE float RoughBound() const {
       float high = cells[0][0];
       float low = high;
       FRCNN_UNROLL
@@ -264,12 +290,34 @@ struct DecodeHeatmapsKernel {
       return high + kOvershoot * (high - low);
     }
 
-    FRCNN_HOST_DEVICE float At(const BicubicAxis& rows, int y,
-                               const BicubicAxis& columns, int x) const {
-      float blended[4];
+    // The highest control point, and a margin for rounding.
+    FRCNN_HOST_DEVICE float Bound() const {
+      float high = cells[1][1];
+      float size = 0;
       FRCNN_UNROLL
-      for (int i = 0; i < 4; ++i) blended[i] = columns.Blend(x, cells[i]);
-      return rows.Blend(y, blended);
+      for (int x = 0; x < 4; ++x) {
+        float column[4];
+        Column(BicubicAxis::ControlPoint(x), column);
+        FRCNN_UNROLL
+        for (int y = 0; y < 4; ++y) {
+          high = Greater(high, BicubicAxis::ControlPoint(y).Blend(column));
+          size = Greater(size, std::abs(cells[y][x]));
+        }
+      }
+      return high + 1e-5f * size;
+    }
+
+    FRCNN_HOST_DEVICE void Column(const BicubicAxis::Weights& across,
+                                  float* column) const {
+      FRCNN_UNROLL
+      for (int y = 0; y < 4; ++y) column[y] = across.Blend(cells[y]);
+    }
+
+    FRCNN_HOST_DEVICE float At(const BicubicAxis::Weights& down,
+                               const BicubicAxis::Weights& across) const {
+      float column[4];
+      Column(across, column);
+      return down.Blend(column);
     }
 
     float cells[4][4];

@@ -50,6 +50,8 @@ frcnn_library(
     deps = [
         ":analysis",
         ":close_up",
+        "//base:parallel",
+        "//data:image",
         "//data:roidb_proto",
         "//eval:detections",
         "//third_party:absl",
@@ -64,7 +66,7 @@ frcnn_library(
     deps = [
         "//base:status",
         "//data:image",
-        "//data:roidb_proto",
+        "//data:pixels",
         "//geometry:box",
         "//third_party:absl",
         "//third_party:opencv",

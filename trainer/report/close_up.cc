@@ -23,9 +23,8 @@ cv::Range Around(double centre, double length, int limit) {
 
 }  // namespace
 
-absl::StatusOr<CloseUp> TakeCloseUp(const roidb::Image& image,
+absl::StatusOr<CloseUp> TakeCloseUp(const Pixels& whole,
                                     const Box& subject) try {
-  FRCNN_ASSIGN_OR_RETURN(Pixels whole, ReadImage(image));
   const double width = std::max({kLeastViewWidth, 1.8 * subject.width(),
                                  1.8 * kAspect * subject.height()});
   const cv::Range x = Around((subject.x1 + subject.x2) / 2, width, whole.width);
@@ -37,8 +36,9 @@ absl::StatusOr<CloseUp> TakeCloseUp(const roidb::Image& image,
   Pixels small = {.width = std::max<int>(1, x.size() * scale),
                   .height = std::max<int>(1, y.size() * scale)};
   small.rgb.resize(size_t{3} * small.width * small.height);
-  const auto matrix = [](Pixels& pixels) {
-    return cv::Mat(pixels.height, pixels.width, CV_8UC3, pixels.rgb.data());
+  const auto matrix = [](const Pixels& pixels) {
+    return cv::Mat(pixels.height, pixels.width, CV_8UC3,
+                   const_cast<uint8_t*>(pixels.rgb.data()));
   };
   cv::Mat result = matrix(small);
   cv::resize(matrix(whole)(y, x), result, result.size(), 0, 0, cv::INTER_AREA);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "frcnn/data/roidb.pb.h"
+#include "frcnn/data/pixels.h"
 #include "frcnn/geometry/box.h"
 
 namespace frcnn {
@@ -18,8 +18,7 @@ struct CloseUp {
 
 // Shows `subject` with some of its surroundings, in a view that is 4 wide to 3
 // high where the image allows.
-absl::StatusOr<CloseUp> TakeCloseUp(const roidb::Image& image,
-                                    const Box& subject);
+absl::StatusOr<CloseUp> TakeCloseUp(const Pixels& whole, const Box& subject);
 
 }  // namespace frcnn
 

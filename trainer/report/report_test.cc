@@ -133,11 +133,7 @@ TEST(CloseUp, ShowsTheSubjectWithinTheImage) {
   Pixels pixels = {2000, 900, std::vector<uint8_t>(size_t{2000} * 900 * 3)};
   for (size_t y = 600; y < 900; ++y)
     std::fill_n(&pixels.rgb[3 * (2000 * y + 1700)], 900, 255);
-  roidb::Image image;
-  image.set_width(2000);
-  image.set_height(900);
-  image.set_encoded(EncodeUncompressedPng(pixels).value());
-  const CloseUp close = TakeCloseUp(image, {1700, 600, 2000, 900}).value();
+  const CloseUp close = TakeCloseUp(pixels, {1700, 600, 2000, 900}).value();
   EXPECT_EQ(close.view, (Box{1280, 360, 2000, 900}));
   const fs::path path = FreshDirectory() / "close.jpg";
   ASSERT_OK(WriteFile(path, close.jpeg));
@@ -145,7 +141,7 @@ TEST(CloseUp, ShowsTheSubjectWithinTheImage) {
   EXPECT_EQ(small.width, 384);
   EXPECT_LT(small.rgb.front(), 5);
   EXPECT_GT(small.rgb.back(), 250);
-  EXPECT_OK(TakeCloseUp(image, {0, 0, 0, 0}));
+  EXPECT_OK(TakeCloseUp(pixels, {0, 0, 0, 0}));
 }
 
 json Embedded(const std::string& page, const std::string& id) {
