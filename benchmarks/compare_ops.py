@@ -11,15 +11,14 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import torch
+from harness import BIN, require_built
+from ratios import Ratio, print_ratios
 from torchvision.models.detection._utils import Matcher
 from torchvision.models.detection.anchor_utils import AnchorGenerator
 from torchvision.models.detection.image_list import ImageList
 from torchvision.ops import box_iou, nms, roi_align, roi_pool
-
-OUR_BENCHMARK = Path(__file__).resolve().parent.parent / "bazel-bin/benchmarks/ops_benchmark"
 
 Work = Callable[[], object]
 
@@ -55,8 +54,8 @@ def pyramid_anchors() -> torch.Tensor:
     return generator(ImageList(torch.zeros(1, 3, 608, 800), [(600, 800)]), maps)[0]
 
 
-def peer_work() -> dict[str, Work]:
-    """By the names of our benchmarks."""
+def peer_work() -> dict[str, tuple[str, Work, float]]:
+    """By the names of our benchmarks: a description, the work and our target."""
     torch.manual_seed(0)
     boxes, scores = random_boxes(12000, seed=1), torch.randn(12000)
     inclusive = boxes[:300] - torch.tensor([0, 0, 1, 1])
@@ -65,16 +64,16 @@ def peer_work() -> dict[str, Work]:
     anchors, objects = pyramid_anchors(), random_boxes(20, seed=2)
     matcher = Matcher(0.7, 0.3, allow_low_quality_matches=True)
     return {
-        "RoiAlignForwardPass": align_forward,
-        "RoiAlignBackwardPass": align_backward,
-        "RoiPoolForwardPass/nchw:0/argmax:1": pool_forward,
-        "RoiPoolForwardPass/nchw:0/argmax:0": pool_forward,
-        "RoiPoolForwardPass/nchw:1/argmax:1": pool_forward,
-        "RoiPoolBackwardPass/nchw:0": pool_backward,
-        "RoiPoolBackwardPass/nchw:1": pool_backward,
-        "NmsOf12000/30": lambda: nms(boxes, scores, 0.3),
-        "NmsOf12000/70": lambda: nms(boxes, scores, 0.7),
-        "MatchPyramid/20": lambda: matcher(box_iou(objects, anchors)),
+        "RoiAlignForwardPass": ("RoIAlign, 256x150x200, 512 regions", align_forward, 30),
+        "RoiAlignBackwardPass": ("RoIAlign, backward", align_backward, 60),
+        "RoiPoolForwardPass/nchw:0/argmax:1": ("RoI max pooling, 512x38x50, 300 regions", pool_forward, 25),
+        "RoiPoolForwardPass/nchw:0/argmax:0": ("RoI max pooling, for inference", pool_forward, 25),
+        "RoiPoolForwardPass/nchw:1/argmax:1": ("RoI max pooling, channels first", pool_forward, 25),
+        "RoiPoolBackwardPass/nchw:0": ("RoI max pooling, backward", pool_backward, 1.5),
+        "RoiPoolBackwardPass/nchw:1": ("RoI max pooling, backward, channels first", pool_backward, 1.5),
+        "NmsOf12000/30": ("NMS, 12,000 boxes, IoU 0.3", lambda: nms(boxes, scores, 0.3), 10),
+        "NmsOf12000/70": ("NMS, IoU 0.7", lambda: nms(boxes, scores, 0.7), 10),
+        "MatchPyramid/20": ("IoU and matching, 121,000 x 20", lambda: matcher(box_iou(objects, anchors)), 15),
     }
 
 
@@ -90,22 +89,24 @@ def time_peer(work: Work, repeats: int) -> float:
 
 def time_ours(name: str, repeats: int) -> float:
     flags = [f"filter=^{name}/real_time", f"repetitions={repeats}", "min_time=0.1s", "format=json"]
-    report = json.loads(subprocess.check_output([OUR_BENCHMARK, *(f"--benchmark_{flag}" for flag in flags)]))
+    command = [BIN / "benchmarks/ops_benchmark", *(f"--benchmark_{flag}" for flag in flags)]
+    report = json.loads(subprocess.check_output(command))
     return statistics.median(float(run["real_time"]) for run in report["benchmarks"] if run["run_type"] == "iteration")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--json", action="store_true", help="in place of a table")
     args = parser.parse_args()
     if args.repeats < 1:
         parser.error("--repeats must be positive")
-    if not OUR_BENCHMARK.is_file():
-        parser.error(f"there is no {OUR_BENCHMARK}: run ./bazelw build //benchmarks:ops_benchmark")
-    print(f"{'':36}{'torchvision, ms':>16}{'frcnn, ms':>11}{'ratio':>8}")
-    for name, work in peer_work().items():
-        ours, peer = time_ours(name, args.repeats), time_peer(work, args.repeats)
-        print(f"{name:36}{peer:16.1f}{ours:11.2f}{peer / ours:7.1f}x", flush=True)
+    require_built("//benchmarks:ops_benchmark")
+    ratios = [
+        Ratio(title, "torchvision", time_peer(work, args.repeats) / 1000, time_ours(name, args.repeats) / 1000, target)
+        for name, (title, work, target) in peer_work().items()
+    ]
+    print_ratios(ratios, args.json)
 
 
 if __name__ == "__main__":

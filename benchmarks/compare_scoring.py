@@ -17,11 +17,13 @@ import tempfile
 import time
 from pathlib import Path
 
+from harness import BIN, note, require_built
 from pycocotools import mask as mask_api
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
+from ratios import Ratio, print_ratios
 
-OUR_SCORER = Path(__file__).resolve().parent.parent / "bazel-bin/eval/time_coco"
+OUR_SCORER = BIN / "eval/time_coco"
 BOX_FIGURES = ["AP", "AP50", "AP75", "APs", "APm", "APl", "AR1", "AR10", "AR100", "ARs", "ARm", "ARl"]
 POSE_FIGURES = ["AP", "AP50", "AP75", "APm", "APl", "AR", "AR50", "AR75", "ARm", "ARl"]
 FIGURES = {"bbox": BOX_FIGURES, "segm": BOX_FIGURES, "keypoints": POSE_FIGURES}
@@ -99,17 +101,20 @@ def main() -> None:
     parser.add_argument("--task", choices=FIGURES, default="bbox")
     parser.add_argument("--images", type=int, default=5000)
     parser.add_argument("--classes", type=int, help="default: 80, or 1 for keypoints")
+    parser.add_argument("--json", action="store_true", help="in place of a table")
     args = parser.parse_args()
-    if not OUR_SCORER.is_file():
-        parser.error(f"there is no {OUR_SCORER}: run ./bazelw build //eval:time_coco")
+    require_built("//eval:time_coco")
     with tempfile.TemporaryDirectory() as folder:
         paths = Path(folder, "truth.json"), Path(folder, "results.json")
         write_case(*paths, args.task, args.images, args.classes or (1 if args.task == "keypoints" else 80))
         our_seconds, our_figures = score_with_ours(*paths, args.task)
         peer_seconds, peer_figures = score_with_peer(*paths, args.task)
     difference = max(abs(ours - peer) for ours, peer in zip(our_figures, peer_figures, strict=True))
-    print(f"pycocotools {peer_seconds:.2f} s, frcnn {our_seconds:.3f} s: {peer_seconds / our_seconds:.0f}x")
-    print(f"AP {our_figures[0]:.6f}; the figures differ by at most {difference:.1e}")
+    work = f"Scoring {args.task}, {args.images:,} images"
+    print_ratios(
+        [Ratio(work, "pycocotools", peer_seconds, our_seconds, 50 if args.task == "bbox" else None)], args.json
+    )
+    note(f"AP {our_figures[0]:.6f}; the figures differ by at most {difference:.1e}")
     if difference > 1e-9:
         sys.exit("The scorers disagree.")
 

@@ -129,15 +129,15 @@ HWY_INLINE void TransformSquare(Load load, Store store) {
 }
 
 // The points' matrices are more streams than the hardware's prefetcher follows.
-constexpr int64_t kPointsAhead = 2 * kLine;
+constexpr int64_t kPointsAhead = kLine;
 
 HWY_INLINE Vector LoadPoint(const float* from) {
-  __builtin_prefetch(from + kPointsAhead, /*rw=*/0, /*locality=*/2);
+  __builtin_prefetch(from + kPointsAhead);
   return hn::LoadU(kFloats, from);
 }
 
 HWY_INLINE void StorePoint(Vector value, float* to) {
-  __builtin_prefetch(to + kPointsAhead, /*rw=*/0, /*locality=*/2);
+  __builtin_prefetch(to + kPointsAhead);
   hn::StoreU(value, kFloats, to);
 }
 
