@@ -7,7 +7,6 @@
 #define FRCNN_OPS_CPU_FLOATS_INL_H_
 #endif
 
-#include <bit>
 #include <cstdint>
 
 #include "hwy/highway.h"
@@ -33,22 +32,44 @@ HWY_INLINE Vector Gate(Vector gradient, Vector output) {
   return hn::IfThenElseZero(output > hn::Zero(kFloats), gradient);
 }
 
-// log2(kLanes) perfect shuffles transpose a square of vectors.
-HWY_INLINE void Transpose(Vector (&square)[kLanes]) {
-  constexpr int kRounds = std::countr_zero(uint64_t{kLanes});
-#pragma GCC unroll 4
-  for (int round = 0; round < kRounds; ++round) {
-    Vector shuffled[kLanes];
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kLanes / 2; ++i) {
-      shuffled[2 * i] =
-          hn::InterleaveWholeLower(kFloats, square[i], square[i + kLanes / 2]);
-      shuffled[2 * i + 1] =
-          hn::InterleaveWholeUpper(kFloats, square[i], square[i + kLanes / 2]);
-    }
+// Replaces each two vectors that are kApart apart with `lower` and `upper` of
+// them.
+template <int kApart, typename Lower, typename Upper>
+HWY_INLINE void ShufflePairs(Vector (&square)[kLanes], Lower lower,
+                             Upper upper) {
 #pragma GCC unroll 16
-    for (int64_t i = 0; i < kLanes; ++i) square[i] = shuffled[i];
+  for (int64_t i = 0; i + kApart < kLanes; ++i) {
+    if (i & kApart) continue;
+    const Vector a = square[i];
+    const Vector b = square[i + kApart];
+    square[i] = lower(a, b);
+    square[i + kApart] = upper(a, b);
   }
+}
+
+// First inside the blocks of four lanes, where shuffles are cheapest, and then
+// the blocks themselves.
+HWY_INLINE void Transpose(Vector (&square)[kLanes]) {
+  const auto lower = [](Vector a, Vector b) {
+    return hn::InterleaveLower(kFloats, a, b);
+  };
+  const auto upper = [](Vector a, Vector b) {
+    return hn::InterleaveUpper(kFloats, a, b);
+  };
+  ShufflePairs<2>(square, lower, upper);
+  ShufflePairs<1>(square, lower, upper);
+  ShufflePairs<4>(
+      square,
+      [](Vector a, Vector b) {
+        return hn::InterleaveEvenBlocks(kFloats, a, b);
+      },
+      [](Vector a, Vector b) {
+        return hn::InterleaveOddBlocks(kFloats, a, b);
+      });
+  ShufflePairs<8>(
+      square,
+      [](Vector a, Vector b) { return hn::ConcatLowerLower(kFloats, b, a); },
+      [](Vector a, Vector b) { return hn::ConcatUpperUpper(kFloats, b, a); });
 }
 
 // Loads and stores the floats from `offset` on: a vector's worth, or the rest.
