@@ -16,6 +16,7 @@
 #include "frcnn/models/presets.h"
 #include "frcnn/models/to_objects.h"
 #include "frcnn/models/video_detector.h"
+#include "frcnn/ops/box_testing.h"
 #include "frcnn/ops/device_testing.h"
 #include "frcnn/ops/elementwise.h"
 #include "frcnn/tensor/testing.h"
@@ -206,6 +207,28 @@ TEST(Stages, DescribeOnlyTheDetectionsThatTheCallerKeeps) {
                 .at(0)
                 .DebugString(),
             model.Detect(frame)->at(0).at(0).DebugString());
+}
+
+TEST(Stages, DescribeACrowdAsTheyDoEachOfIt) {
+  const Model model = Initialized(Narrow());
+  const Minibatch frame = Frame(model, 0);
+  const Features features = model.Extract(frame).value();
+  const auto describe = [&](const Tensor& boxes, int32_t count) {
+    Predictions predictions = {
+        .detections = {.boxes = boxes.Reshaped({1, boxes.dim(0), 4}),
+                       .labels = Tensor::Full<int32_t>({1, boxes.dim(0)}, 1),
+                       .counts = Tensor::Full({1}, count)}};
+    EXPECT_OK(model.Describe(features, frame, predictions));
+    return predictions;
+  };
+  const Tensor boxes = RandomBoxes({900, 4}, {0, 0, 40, 40}, 8, 30, 1);
+  const Predictions all = describe(boxes, 600);
+  for (const int i : {0, 255, 256, 599}) {
+    const Predictions one = describe(boxes.Slice(i, i + 1), 1);
+    EXPECT_LT(RelativeError(all.masks[0][i], one.masks[0][0]), 1e-4);
+    EXPECT_LT(RelativeError(all.keypoints[0][i], one.keypoints[0][0]), 1e-4);
+  }
+  EXPECT_EQ(all.masks.dim(1), 600);
 }
 
 TEST(Keypoints, EachClassGetsItsOwn) {

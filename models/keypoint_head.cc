@@ -51,7 +51,17 @@ class KeypointHead : public Head {
   absl::Status Predict(std::span<const Variable> features,
                        const Minibatch& /*batch*/,
                        Predictions& predictions) const override {
-    const DetectionSets& found = predictions.detections;
+    FRCNN_ASSIGN_OR_RETURN(predictions.keypoints,
+                           PredictInChunks(predictions.detections,
+                                           [&](const DetectionSets& found) {
+                                             return Describe(features, found);
+                                           }));
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<Tensor> Describe(std::span<const Variable> features,
+                                  const DetectionSets& found) const {
     FRCNN_ASSIGN_OR_RETURN(const UsedRows rows,
                            UsedRows::Of(found.counts, found.boxes.dim(1)));
     FRCNN_ASSIGN_OR_RETURN(
@@ -62,13 +72,9 @@ class KeypointHead : public Head {
     FRCNN_ASSIGN_OR_RETURN(
         const Tensor points,
         DecodeHeatmaps(heatmaps.value, boxes.Reshaped({boxes.size() / 4, 4})));
-    FRCNN_ASSIGN_OR_RETURN(
-        predictions.keypoints,
-        UnpackPerFrame(points, rows, found.boxes, {keypoints_, 3}));
-    return absl::OkStatus();
+    return UnpackPerFrame(points, rows, found.boxes, {keypoints_, 3});
   }
 
- private:
   // [U * T * K, S * S].
   absl::StatusOr<Variable> Forward(std::span<const Variable> features,
                                    const BoxSets& rois, const UsedRows& rows,

@@ -60,19 +60,26 @@ class MaskHead : public Head {
   absl::Status Predict(std::span<const Variable> features,
                        const Minibatch& /*batch*/,
                        Predictions& predictions) const override {
-    const DetectionSets& found = predictions.detections;
+    FRCNN_ASSIGN_OR_RETURN(predictions.masks,
+                           PredictInChunks(predictions.detections,
+                                           [&](const DetectionSets& found) {
+                                             return Describe(features, found);
+                                           }));
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<Tensor> Describe(std::span<const Variable> features,
+                                  const DetectionSets& found) const {
     FRCNN_ASSIGN_OR_RETURN(const UsedRows rows,
                            UsedRows::Of(found.counts, found.boxes.dim(1)));
     FRCNN_ASSIGN_OR_RETURN(const Variable logits,
                            Forward(features, {found.boxes, found.counts},
                                    found.labels, rows, nullptr));
-    FRCNN_ASSIGN_OR_RETURN(predictions.masks,
-                           UnpackPerFrame(logits.value, rows, found.boxes,
-                                          {options_.size, options_.size}));
-    return absl::OkStatus();
+    return UnpackPerFrame(logits.value, rows, found.boxes,
+                          {options_.size, options_.size});
   }
 
- private:
   // [U, T * M * M].
   absl::StatusOr<Variable> Forward(std::span<const Variable> features,
                                    const BoxSets& rois, const Tensor& labels,

@@ -1,5 +1,6 @@
 #include "frcnn/models/tower.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "frcnn/base/status.h"
@@ -73,6 +74,47 @@ absl::StatusOr<Tensor> UnpackPerFrame(const Tensor& packed,
   shape[0] = rows.capacity();
   shape.insert(shape.begin(), boxes.dim(0));
   return all.Reshaped(shape);
+}
+
+absl::StatusOr<Tensor> PredictInChunks(
+    const DetectionSets& found,
+    absl::FunctionRef<absl::StatusOr<Tensor>(const DetectionSets&)> predict) {
+  constexpr int64_t kChunk = 256;
+  const int64_t images = found.boxes.dim(0);
+  FRCNN_ASSIGN_OR_RETURN(const UsedRows rows,
+                         UsedRows::Of(found.counts, found.boxes.dim(1)));
+  const int64_t capacity = rows.capacity();
+  if (found.boxes.device() || capacity <= kChunk) return predict(found);
+  FRCNN_RETURN_IF_ERROR(RequireShape(found.counts, "the detections' counts",
+                                     {images}, DType::kInt32));
+  const auto rows_of = [&](const Tensor& all, int64_t begin, int64_t end) {
+    Shape shape = all.shape();
+    shape[1] = end - begin;
+    Tensor some = all.NewEmpty(shape);
+    for (int64_t n = 0; n < images; ++n)
+      some[n].CopyFrom(all[n].Slice(begin, end));
+    return some;
+  };
+  Tensor results;
+  for (int64_t begin = 0; begin < capacity; begin += kChunk) {
+    const int64_t end = std::min(begin + kChunk, capacity);
+    const Tensor counts = found.counts.Clone();
+    for (int32_t& count : counts.values<int32_t>())
+      count = std::clamp<int64_t>(count, begin, end) - begin;
+    FRCNN_ASSIGN_OR_RETURN(
+        const Tensor part,
+        predict({.boxes = rows_of(found.boxes, begin, end),
+                 .labels = found.labels.defined()
+                               ? rows_of(found.labels, begin, end)
+                               : Tensor(),
+                 .counts = counts}));
+    Shape shape = part.shape();
+    shape[1] = capacity;
+    if (begin == 0) results = Tensor::Zeros(shape);
+    for (int64_t n = 0; n < images; ++n)
+      results[n].Slice(begin, end).CopyFrom(part[n]);
+  }
+  return results;
 }
 
 }  // namespace frcnn

@@ -14,6 +14,7 @@
 #include "frcnn/models/body.h"
 #include "frcnn/models/conv_layer.h"
 #include "frcnn/models/pooler.h"
+#include "frcnn/ops/detections.h"
 #include "frcnn/ops/used_rows.h"
 
 namespace frcnn {
@@ -66,6 +67,13 @@ absl::StatusOr<Tensor> PackPerRegion(const Tensor& tensor,
 absl::StatusOr<Tensor> UnpackPerFrame(const Tensor& packed,
                                       const UsedRows& rows, const Tensor& boxes,
                                       const Shape& last);
+
+// What `predict(found)` gives, [N, R, ...], from boxes, labels and counts. The
+// host takes a crowded image's detections a few hundred at a time, which bounds
+// the memory that they need.
+absl::StatusOr<Tensor> PredictInChunks(
+    const DetectionSets& found,
+    absl::FunctionRef<absl::StatusOr<Tensor>(const DetectionSets&)> predict);
 
 }  // namespace frcnn
 
