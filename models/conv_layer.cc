@@ -128,7 +128,8 @@ absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
       .bias = bias_->value,
       .addend = fused.addend ? fused.addend->value : Tensor(),
       .relu = fused.relu,
-      .floats = predicts_};
+      .floats = predicts_,
+ .precise = tape != nullptr};
   if (norm_weight_) {
     FRCNN_ASSIGN_OR_RETURN(
         const Affine folded,

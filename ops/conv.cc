@@ -180,6 +180,7 @@ absl::StatusOr<Tensor> Convolve(const Tensor& input, const Filter& filter,
       CommonDevice({input, filter.weight, epilogue.bias, epilogue.addend}));
   if (device) return DeviceConvolve(SizesOf(problem), input, filter, epilogue);
   problem.source_data = input.data<float>();
+  problem.precise = epilogue.precise;
   Tensor output = Tensor::Empty(shape);
   CountBytes({&input, &filter.weight, &epilogue.addend, &output});
   Correlate(problem, filter, ForwardMatrix(problem, filter),

@@ -54,6 +54,10 @@ struct ConvEpilogue {
   bool relu = false;
   // Gives float32 on a device that computes in bfloat16, as for predictions.
   bool floats = false;
+  // On the host, keeps the relative error near 1e-6, for a little
+  // more time. A sum that rounds across zero changes the gradients behind its
+  // ReLU by far more than its own error.
+  bool precise = false;
 };
 
 absl::StatusOr<Tensor> Convolve(const Tensor& input, const Filter& filter,

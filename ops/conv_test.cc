@@ -170,13 +170,16 @@ TEST(Conv, MatchesTheDefinitionWithEachSideOfTile) {
   }
 }
 
-TEST(Conv, KeepsTheLargestTilesErrorSmallInDeepLayers) {
+TEST(Conv, KeepsItsErrorSmallInDeepLayers) {
   const Tensor input = RandomTensor({60, 7, 7, 2048}, 1);
   Filter filter = {.weight = RandomTensor({16, 3, 3, 2048}, 2),
                    .padding = {0, 1, 1}};
   const Tensor fastest = Convolve(input, filter).value();
+  const Tensor precise = Convolve(input, filter, {.precise = true}).value();
   filter.algorithm = ConvAlgorithm::kDirect;
-  EXPECT_LT(RelativeError(fastest, Convolve(input, filter).value()), 5e-5);
+  const Tensor direct = Convolve(input, filter).value();
+  EXPECT_LT(RelativeError(fastest, direct), 5e-5);
+  EXPECT_LT(RelativeError(precise, direct), 5e-6);
 }
 
 TEST(Conv, MatchesTheDefinitionOnSeededShapesAndThreadCounts) {

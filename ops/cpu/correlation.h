@@ -28,6 +28,8 @@ struct Correlation {
   Placement source_placement;  // Of the window's first tap.
   Volume result;
   Placement result_placement;
+  // Keeps Winograd's algorithm to its smallest tiles, which round least.
+  bool precise = false;
 
   // As a matrix product, the problem is rows() x depth() x result.channels.
   int64_t rows() const { return source.count * grid.size(); }

@@ -13,12 +13,14 @@ double TiledCorrelation::Cost() const {
 // Larger tiles need fewer products, but overhang the map by more, and make the
 // transformed filter larger.
 TiledCorrelation CutIntoTiles(const Correlation& problem) {
-  // Each larger side doubles the rounding error, so it has to gain this much.
-  constexpr double kLeastGain = 0.03;
+  // Each larger side doubles the rounding error, and so the gain that it needs.
+  constexpr double kPriceOfError = 0.015;
   const auto cost = [](const TiledCorrelation& tiled) {
-    return tiled.Cost() * (1 + kLeastGain * tiled.side);
+    return tiled.Cost() *
+           (1 + kPriceOfError * (1 << (tiled.side - kLeastTileSide)));
   };
   TiledCorrelation best = {problem, kLeastTileSide};
+  if (problem.precise) return best;
   for (int side = kLeastTileSide + 1; side <= kMostTileSide; ++side) {
     if (cost({problem, side}) < cost(best)) best.side = side;
   }
