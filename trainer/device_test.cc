@@ -106,11 +106,12 @@ TEST_P(DeviceTraining, LearnsShapesInHalfPrecision) {
           .value();
   const auto scores = small_.Run(
       R"pb(
-        steps: 500
+        steps: 900
         batch: 2
         solver {
           adamw {}
           learning_rate: 0.002
+          cosine_decay {}
         }
         validation { every: 1000 }
         model {
