@@ -156,6 +156,8 @@ frcnn_library(
     name = "command",
     srcs = ["command.cc"],
     hdrs = ["command.h"],
+    # Only a program may have a .preinit_array.
+    linkstatic = True,
     deps = [
         ":profile_table",
         ":progress",
