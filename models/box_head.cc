@@ -1,5 +1,6 @@
 #include "frcnn/models/box_head.h"
 
+#include <cmath>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -24,12 +25,12 @@ class BoxHead : public Head {
         statistics_(std::move(statistics)),
         classifier_(parameters, {.name = "roi_heads.box_predictor.cls_score",
                                  .shape = {labels, trunk_->width()},
-                                 .deviation = 0.01,
+                                 .deviation = Deviation(0.01),
                                  .predicts = true,
                                  .rows_per_class = 1}),
         regressor_(parameters, {.name = "roi_heads.box_predictor.bbox_pred",
                                 .shape = {4 * labels, trunk_->width()},
-                                .deviation = 0.001,
+                                .deviation = Deviation(0.001),
                                 .predicts = true,
                                 .rows_per_class = 4}) {}
 
@@ -83,6 +84,12 @@ class BoxHead : public Head {
   }
 
  private:
+  float Deviation(float in_paper) const {
+    return config_.initialization() == BoxHeadConfig::PAPER
+               ? in_paper
+               : std::sqrt(1.f / 3 / trunk_->width());
+  }
+
   struct Outputs {
     Variable logits;
     Variable deltas;

@@ -129,7 +129,7 @@ absl::StatusOr<Variable> ConvLayer::Apply(const Variable& input,
       .addend = fused.addend ? fused.addend->value : Tensor(),
       .relu = fused.relu,
       .floats = predicts_,
- .precise = tape != nullptr};
+      .precise = tape != nullptr};
   if (norm_weight_) {
     FRCNN_ASSIGN_OR_RETURN(
         const Affine folded,

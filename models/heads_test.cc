@@ -143,6 +143,21 @@ TEST(ModelFile, AnImpossibleConfigurationIsRefusedBeforeAnythingLarge) {
   }
 }
 
+TEST(Heads, TorchvisionsPresetsStartTheirPredictorAsItDoes) {
+  for (const auto& [preset, deviation] :
+       {std::pair("faster_rcnn_r18_fpn", std::sqrt(1.0 / 3 / 1024)),
+        {"faster_rcnn_vgg16", 0.001}}) {
+    ModelConfig config = ModelPreset(preset).value();
+    config.add_classes("cell");
+    const Model model = BuildModel(config).value();
+    const auto weight = std::ranges::find(
+        model.parameters(), "roi_heads.box_predictor.bbox_pred.weight",
+        [](const Parameter& parameter) { return parameter.spec.name; });
+    ASSERT_NE(weight, model.parameters().end());
+    EXPECT_FLOAT_EQ(weight->spec.init.deviation, deviation) << preset;
+  }
+}
+
 TEST(Heads, ABatchWithNoObjectGivesLossesOfZero) {
   roidb::Roidb empty = Video();
   for (roidb::Image& image : *empty.mutable_images()) image.clear_objects();

@@ -29,7 +29,7 @@ constexpr std::string_view kTorchvision = R"(
       aspect_ratios: [0.5, 1, 2]
     }
   }
-  box_head { roi_align {} mlp {} delta_weights {} }
+  box_head { roi_align {} mlp {} delta_weights {} initialization: TORCHVISION }
 )";
 
 constexpr std::string_view kLite = R"pb(

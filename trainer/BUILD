@@ -583,10 +583,13 @@ frcnn_test(
     deps = [
         ":checkpoint",
         ":evaluate",
+        ":run_folder",
+        "//base:file",
         "//base:parallel",
         "//base:testing",
         "//data:image",
         "//data:rle",
+        "//models:config_text",
         "//models:model_file",
         "//tensor:testing",
     ],

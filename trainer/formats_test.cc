@@ -8,14 +8,17 @@
 #include <filesystem>
 #include <vector>
 
+#include "frcnn/base/file.h"
 #include "frcnn/base/parallel.h"
 #include "frcnn/base/testing.h"
 #include "frcnn/data/image.h"
 #include "frcnn/data/rle.h"
+#include "frcnn/models/config_text.h"
 #include "frcnn/models/model_file.h"
 #include "frcnn/tensor/testing.h"
 #include "frcnn/trainer/checkpoint.h"
 #include "frcnn/trainer/evaluate.h"
+#include "frcnn/trainer/run_folder.h"
 
 namespace frcnn {
 namespace {
@@ -76,6 +79,24 @@ TEST(Version1, TheCheckpointRestoresTheSolver) {
     if (!name.starts_with("solver.")) continue;
     EXPECT_EQ(RelativeError(restored.at(name), tensor), 0) << name;
   }
+}
+
+TEST(Version1, ARunGoesOnThoughItDidNotRecordItsInitialization) {
+  const std::filesystem::path folder = FreshDirectory();
+  std::filesystem::copy(kCheckpoint, folder / "checkpoint-300.safetensors");
+  TrainConfig config;
+  config.mutable_data();
+  BoxHeadConfig& head = *config.mutable_model()->mutable_box_head();
+  const auto store = [&] {
+    ASSERT_OK(WriteFile(folder / "config.txtpb", ToText(config)));
+  };
+  store();
+  head.set_initialization(BoxHeadConfig::TORCHVISION);
+  EXPECT_EQ(RunFolder::Inspect(folder, config).value(),
+            RunFolder::State::kStarted);
+  store();
+  head.set_initialization(BoxHeadConfig::PAPER);
+  EXPECT_ERROR(RunFolder::Inspect(folder, config), "initialization");
 }
 
 TEST(LaterVersions, AreRefusedByName) {

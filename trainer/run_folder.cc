@@ -74,6 +74,11 @@ std::string Difference(const TrainConfig& stored, const TrainConfig& config) {
     differencer.set_message_field_comparison(MessageDifferencer::EQUIVALENT);
     differencer.IgnoreField(TrainConfig::descriptor()->FindFieldByNumber(
         TrainConfig::kImagesPerPassFieldNumber));
+    // Version 0.1.0 did not record this, which only a run's first step reads.
+    if (!stored.model().box_head().has_initialization()) {
+      differencer.IgnoreField(BoxHeadConfig::descriptor()->FindFieldByNumber(
+          BoxHeadConfig::kInitializationFieldNumber));
+    }
     differencer.ReportDifferencesToString(&report);
     if (differencer.Compare(stored, config)) return "";
   }
