@@ -89,7 +89,7 @@ def time_peer(work: Work, repeats: int) -> float:
 
 def time_ours(name: str, repeats: int) -> float:
     flags = [f"filter=^{name}/real_time", f"repetitions={repeats}", "min_time=0.1s", "format=json"]
-    command = [BIN / "benchmarks/ops_benchmark", *(f"--benchmark_{flag}" for flag in flags)]
+    command = [str(BIN / "benchmarks/ops_benchmark"), *(f"--benchmark_{flag}" for flag in flags)]
     report = json.loads(subprocess.check_output(command))
     return statistics.median(float(run["real_time"]) for run in report["benchmarks"] if run["run_type"] == "iteration")
 
