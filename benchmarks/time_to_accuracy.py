@@ -68,6 +68,12 @@ def main() -> None:
     args = parser.parse_args()
     require_built("//trainer:train", "//trainer:eval")
     args.out.mkdir(parents=True, exist_ok=True)
+    record, settings = args.out / "settings.txt", f"--data={args.data.resolve()} --steps={args.steps}"
+    if record.exists() and record.read_text() != settings:
+        parser.error(f"{args.out} holds the results of {record.read_text()}")
+    if not record.exists() and any(args.out.iterdir()):
+        parser.error(f"{args.out} holds other files")
+    record.write_text(settings)
 
     # This one downloads the body.
     default = outcome_of("default", args)
@@ -83,7 +89,7 @@ def main() -> None:
     )
     print(f"\nOur mean AP is {100 * (statistics.mean(one.ap for one in ours) - peer.ap):+.1f} points from theirs.")
     reached = next((time for time, ap50 in default.curve if ap50 >= peer.ap50), None)
-    when = "never" if reached is None else f"after {reached:.0f} s, 1/{peer.seconds / reached:.0f} of their time"
+    when = "never" if reached is None else f"after {reached:.0f} s, {reached / peer.seconds:.0%} of their time"
     print(f"The default reaches their AP50 {when}.")
 
 
