@@ -239,6 +239,17 @@ TEST(Conv, TakesAnEmptyBatch) {
             std::vector<float>(12));
 }
 
+TEST(Conv, TakesAnInputThatIsAllPadding) {
+  const Filter filter = {.weight = RandomTensor({4, 2, 2, 3}, 1),
+                         .stride = {1, 2, 2},
+                         .padding = {0, 1, 1}};
+  const Shape shape = {1, 2, 0, 3};
+  EXPECT_EQ(ConvolveBackwardData(Tensor::Zeros({1, 2, 1, 4}), filter, shape)
+                .value()
+                .shape(),
+            shape);
+}
+
 TEST(Conv, RefusesShapesThatDoNotFit) {
   const Tensor input = Tensor::Zeros({1, 2, 2, 3});
   EXPECT_ERROR(Convolve(input, {Tensor::Zeros({4, 1, 1, 5})}), "does not fit");

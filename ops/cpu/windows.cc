@@ -97,6 +97,7 @@ void SumWindows(const Correlation& problem, const float* windows,
   const auto& [step, origin] = problem.source_placement;
   const int64_t length = source.extent.w * source.channels;
   const int64_t run = window.w * source.channels;
+  if (length == 0) return;
   const auto sum_row = [&](int64_t row) {
     float* to = sums + row * length;
     if (!epilogue.addend) std::fill_n(to, length, 0);
